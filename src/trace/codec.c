@@ -1,6 +1,8 @@
 #include "trace/codec.h"
 
 #include "trace/integers.h"
+#include "trace/long-matches.h"
+#include "trace/packing.h"
 
 #include <lz4.h>
 #include <string.h>
@@ -42,8 +44,8 @@ static size_t bound_of(unsigned kind, size_t size)
 }
 
 /* Adds a piece to `stored` after a gap. Returns its size, which is 0 only if memory ran out. */
-static size_t add_piece(GliCompressor *compressor, unsigned kind, size_t gap, const void *bytes,
-                        size_t size)
+static size_t add_piece(GliCompressor *compressor, unsigned kind, GliEffort effort, size_t gap,
+                        const void *bytes, size_t size)
 {
     size_t start = compressor->stored->len + gap;
     size_t room = bound_of(kind, size);
@@ -52,6 +54,8 @@ static size_t add_piece(GliCompressor *compressor, unsigned kind, size_t gap, co
 
     if (kind == GLI_PIECE_INTEGERS) {
         count = gli_integers_encode(bytes, size / sizeof(int32_t), piece);
+    } else if (effort == GLI_EFFORT_LOW && gli_packing_uses_avx2()) {
+        count = gli_long_matches_compress(bytes, size, piece);
     } else if (kind == GLI_PIECE_LZ4) {
         count = LZ4_compress_fast(bytes, (char *)piece, (int)size, (int)room, LZ4_ACCELERATION);
     } else {
@@ -64,7 +68,7 @@ static size_t add_piece(GliCompressor *compressor, unsigned kind, size_t gap, co
 
 /* LZ4 and zstd are slow just where they do badly, so a sample tells which way to go. Some room is
  * given up for the time, but less where room is short, as it is when zstd is asked for. */
-static bool is_better_as_integers(GliCompressor *compressor, unsigned codec, GBytes *wide)
+static bool is_better_as_integers(GliCompressor *compressor, GliEffort effort, GBytes *wide)
 {
     size_t size;
     const int32_t *all = g_bytes_get_data(wide, &size);
@@ -73,9 +77,9 @@ static bool is_better_as_integers(GliCompressor *compressor, unsigned codec, GBy
     if (size < SMALLEST_SAMPLE || size % sizeof *all != 0)
         return false;
     const int32_t *sample = all + (size - sample_size) / 2 / sizeof *all;
-    size_t as_integers = add_piece(compressor, GLI_PIECE_INTEGERS, 0, sample, sample_size);
-    size_t as_lz4 = add_piece(compressor, GLI_PIECE_LZ4, 0, sample, sample_size);
-    return as_integers < as_lz4 + (codec == GLI_CODEC_LZ4 ? as_lz4 / 2 : 0);
+    size_t as_integers = add_piece(compressor, GLI_PIECE_INTEGERS, effort, 0, sample, sample_size);
+    size_t as_lz4 = add_piece(compressor, GLI_PIECE_LZ4, effort, 0, sample, sample_size);
+    return as_integers < as_lz4 + (effort == GLI_EFFORT_LOW ? as_lz4 / 3 : 0);
 }
 
 /* The bytes before each piece, which are the last so many of a GliPieceHeader. */
@@ -86,14 +90,15 @@ static size_t header_size_of(unsigned codec)
     return codec == GLI_CODEC_LZ4 ? sizeof(uint32_t) : sizeof(GliPieceHeader);
 }
 
-const uint8_t *gli_compress(GliCompressor *compressor, GliChunkHeader *header, GBytes *const *parts,
-                            unsigned part_count)
+const uint8_t *gli_compress(GliCompressor *compressor, GliEffort effort, GliChunkHeader *header,
+                            GBytes *const *parts, unsigned part_count)
 {
-    unsigned usual = header->codec == GLI_CODEC_LZ4 ? GLI_PIECE_LZ4 : GLI_PIECE_ZSTD;
+    unsigned usual = effort == GLI_EFFORT_HIGH ? GLI_PIECE_ZSTD : GLI_PIECE_LZ4;
     GByteArray *stored = g_byte_array_set_size(compressor->stored, 0);
 
+    header->codec = effort == GLI_EFFORT_HIGH ? GLI_CODEC_ZSTD : GLI_CODEC_LZ4;
     if (header->type == GLI_CHUNK_EVENTS && part_count > GLI_WIDE_PART &&
-        is_better_as_integers(compressor, header->codec, parts[GLI_WIDE_PART]))
+        is_better_as_integers(compressor, effort, parts[GLI_WIDE_PART]))
         header->codec = GLI_CODEC_PIECES;
 
     size_t gap = header_size_of(header->codec);
@@ -105,8 +110,11 @@ const uint8_t *gli_compress(GliCompressor *compressor, GliChunkHeader *header, G
         size_t start = stored->len;
         GliPieceHeader piece = {
             header->codec == GLI_CODEC_PIECES && i == GLI_WIDE_PART ? GLI_PIECE_INTEGERS : usual};
+        /* Steps repeat at such length that short matches only get in the way. */
+        bool is_easy = i == GLI_STEPS_PART && piece.kind == GLI_PIECE_LZ4;
 
-        piece.stored_size = add_piece(compressor, piece.kind, gap, size ? bytes : "", size);
+        piece.stored_size = add_piece(compressor, piece.kind, is_easy ? GLI_EFFORT_LOW : effort,
+                                      gap, size ? bytes : "", size);
         if (!piece.stored_size)
             return NULL;
         memcpy(stored->data + start, (const uint8_t *)(&piece + 1) - gap, gap);

@@ -11,6 +11,7 @@ trace_library = static_library(
     'encoder.c',
     'integers.c',
     'irregular.c',
+    'long-matches.c',
     'merge.c',
     'packing.c',
     'part.c',

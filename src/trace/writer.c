@@ -29,9 +29,10 @@ struct GliWriter {
     uint64_t first_tick;
     int64_t first_microsecond;
 
-    GThreadPool *pool;        /* its threads compress at once, and write in turn */
-    _Atomic int64_t credit;   /* bytes that events have taken less than they might */
-    GAsyncQueue *compressors; /* that are not in use */
+    GThreadPool *pool;            /* its threads compress at once, and write in turn */
+    GAsyncQueue *compressors;     /* that are not in use */
+    _Atomic uint64_t events_size; /* once compressed */
+    _Atomic uint64_t events_work; /* their references, or a quarter of their instructions */
     GMutex mutex;
     GCond dequeued;
     uint64_t turns_given;
@@ -62,18 +63,29 @@ static void write_all(GliWriter *writer, const void *bytes, size_t size)
     }
 }
 
-/* LZ4 takes about half as long as zstd, and leaves half as much again. Events get it for as long as
- * those so far have taken less than 0.55 bytes a reference. */
+/* The least that keeps the events within 0.58 bytes a reference, going by those so far. */
+static GliEffort effort_for_events(const GliWriter *writer)
+{
+    uint64_t work = writer->events_work;
+    uint64_t size = writer->events_size;
+
+    if (100 * size < 40 * work)
+        return GLI_EFFORT_LOW;
+    return 100 * size < 58 * work ? GLI_EFFORT_MEDIUM : GLI_EFFORT_HIGH;
+}
+
 static const uint8_t *compress_chunk(GliWriter *writer, GliCompressor *compressor, Chunk *chunk)
 {
     GliChunkHeader *header = &chunk->header;
     bool is_events = header->type == GLI_CHUNK_EVENTS;
-    int64_t allowance = (int64_t)MAX(header->references, header->instructions / 4) * 11 / 20;
+    GliEffort effort = is_events ? effort_for_events(writer) : GLI_EFFORT_HIGH;
+    const uint8_t *stored =
+        gli_compress(compressor, effort, header, chunk->parts, chunk->part_count);
 
-    header->codec = is_events && writer->credit > 0 ? GLI_CODEC_LZ4 : GLI_CODEC_ZSTD;
-    const uint8_t *stored = gli_compress(compressor, header, chunk->parts, chunk->part_count);
-    if (is_events)
-        writer->credit += allowance - header->stored_size;
+    if (is_events) {
+        writer->events_work += MAX(header->references, header->instructions / 4);
+        writer->events_size += header->stored_size;
+    }
     return stored;
 }
 

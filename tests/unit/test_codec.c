@@ -3,7 +3,10 @@
 
 #include "trace/codec.h"
 #include "trace/integers.h"
+#include "trace/long-matches.h"
+#include "trace/packing.h"
 
+#include <lz4.h>
 #include <string.h>
 
 TEST(integers_are_stored_as_the_format_says)
@@ -70,14 +73,14 @@ static void check_damage(GliChunkHeader header, const uint8_t *stored, GRand *ra
 }
 
 /* Returns the codec that the chunk got. */
-static unsigned round_trip(unsigned codec, GBytes *wide, GRand *random)
+static unsigned round_trip(GliEffort effort, GBytes *wide, GRand *random)
 {
     g_autoptr(GBytes) other = g_bytes_new_static("some other part", 15);
     g_autoptr(GBytes) empty = g_bytes_new(NULL, 0);
     GBytes *parts[] = {other, empty, [GLI_WIDE_PART] = wide, other};
-    GliChunkHeader header = {.type = GLI_CHUNK_EVENTS, .codec = codec};
+    GliChunkHeader header = {.type = GLI_CHUNK_EVENTS};
     GliCompressor *compressor = gli_compressor_new();
-    const uint8_t *stored = gli_compress(compressor, &header, parts, G_N_ELEMENTS(parts));
+    const uint8_t *stored = gli_compress(compressor, effort, &header, parts, G_N_ELEMENTS(parts));
     g_autofree uint8_t *payload = g_malloc(header.size);
     size_t size = g_bytes_get_size(wide);
 
@@ -102,8 +105,56 @@ TEST(only_a_wide_array_without_a_pattern_is_stored_as_integers)
         pattern[i] = i % 7 * 4096;
     g_autoptr(GBytes) regular = g_bytes_new_static(pattern, sizeof pattern);
     g_autoptr(GBytes) scattered = random_integers(random, COUNT);
-    for (unsigned codec = GLI_CODEC_ZSTD; codec <= GLI_CODEC_LZ4; codec++) {
-        ASSERT_INT(round_trip(codec, regular, random), codec);
-        ASSERT_INT(round_trip(codec, scattered, random), GLI_CODEC_PIECES);
+    for (GliEffort effort = GLI_EFFORT_LOW; effort <= GLI_EFFORT_HIGH; effort++) {
+        ASSERT_INT(round_trip(effort, regular, random),
+                   effort == GLI_EFFORT_HIGH ? GLI_CODEC_ZSTD : GLI_CODEC_LZ4);
+        ASSERT_INT(round_trip(effort, scattered, random), GLI_CODEC_PIECES);
     }
+}
+
+/* Runs of noise and of copies, from near and from beyond the 64 KiB that a match can reach. */
+static uint8_t *noise_and_copies(GRand *random, size_t size)
+{
+    uint8_t *bytes = g_malloc(size);
+    int longest = 2 << g_rand_int_range(random, 0, 12);
+
+    for (size_t at = 0; at < size;) {
+        int furthest = 2 << g_rand_int_range(random, 0, 17);
+        size_t distance =
+            g_rand_boolean(random) ? (size_t)g_rand_int_range(random, 1, furthest) : size;
+        size_t length = g_rand_int_range(random, 1, longest);
+
+        for (; length > 0 && at < size; length--, at++)
+            bytes[at] = distance <= at ? bytes[at - distance] : (uint8_t)g_rand_int(random);
+    }
+    return bytes;
+}
+
+/* Returns the block's size. The library checks the format's rules for the end of a block. */
+static size_t check_long_matches(const uint8_t *bytes, size_t size)
+{
+    g_autofree uint8_t *block = g_malloc(LZ4_compressBound((int)size));
+    g_autofree char *back = g_malloc(size);
+    size_t block_size = gli_long_matches_compress(bytes, size, block);
+
+    CU_ASSERT(block_size <= (size_t)LZ4_compressBound((int)size));
+    ASSERT_INT(LZ4_decompress_safe((char *)block, back, (int)block_size, (int)size), size);
+    CU_ASSERT(memcmp(back, bytes, size) == 0);
+    return block_size;
+}
+
+TEST(the_library_reads_blocks_of_long_matches)
+{
+    static const uint8_t zeroes[100000];
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    if (!gli_packing_uses_avx2())
+        return;
+    for (size_t size = 1; size < 1 << 19; size += size < 700 ? 1 : size / 8) {
+        g_autofree uint8_t *bytes = noise_and_copies(random, size);
+        check_long_matches(bytes, size);
+        check_long_matches(zeroes, MIN(size, sizeof zeroes));
+    }
+    /* One match, whose length takes a byte for each 255, and at most 64 literals after it. */
+    CU_ASSERT(check_long_matches(zeroes, sizeof zeroes) < sizeof zeroes / 255 + 80);
 }
