@@ -52,6 +52,7 @@ static void cut_batch(GliBatch *batch, uint64_t position)
     while (batch->event_count > 0 &&
            batch->events[batch->event_count - 1].step >= batch->step_count)
         batch->event_count--;
+    batch->repeat_count = 0;
     batch->reference_count = references;
     batch->steps[batch->step_count].first_reference = references;
 }

@@ -13,6 +13,7 @@ enum {
     GLI_BATCH_STEPS = 2048,
     GLI_BATCH_EVENTS = 256,
     GLI_BATCH_SLACK = 8, /* room for loops that take several references at a time to run over */
+    GLI_SHORTEST_REPEAT = 16,
 };
 
 /* One execution of a block. Its references end where the next step's begin. */
@@ -21,6 +22,12 @@ typedef struct {
     uint32_t block;
     uint32_t first_reference;
 } GliStep;
+
+/* Consecutive steps in one regular block, with no event between them and one stack pointer. */
+typedef struct {
+    uint32_t first;
+    uint32_t end;
+} GliRepeat;
 
 typedef struct {
     GliEventKind kind;
@@ -47,9 +54,12 @@ typedef struct {
     uint32_t event_count;
     uint32_t first_irregular; /* only steps from this one to before the next are of such blocks */
     uint32_t irregular_end;
+    uint32_t repeat_count;
     GliStep steps[GLI_BATCH_STEPS + 1]; /* the one past the last has sp and first_reference */
     GliReference references[GLI_BATCH_REFERENCES + GLI_BATCH_SLACK];
     GliEvent events[GLI_BATCH_EVENTS];
+    /* Some of the long ones, in order, for whoever can count their steps at once. */
+    GliRepeat repeats[GLI_BATCH_STEPS / GLI_SHORTEST_REPEAT];
 } GliBatch;
 
 typedef struct GliCursor GliCursor;

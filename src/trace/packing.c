@@ -33,27 +33,8 @@ void gli_pack_plainly(GliPacked *packed, const int64_t *differences, size_t coun
     }
 }
 
-bool gli_unpack_plainly(GliPacked *packed, const int32_t *wide_end, int64_t *differences,
-                        size_t count)
-{
-    for (size_t i = 0; i < count && packed->wide <= wide_end; i++) {
-        bool is_narrow = *packed->narrow != GLI_NARROW_ESCAPE;
-
-        differences[i] = is_narrow ? *packed->narrow : *packed->wide;
-        packed->narrow++;
-        packed->wide += !is_narrow;
-        if (differences[i] == GLI_WIDE_ESCAPE) {
-            memcpy(&differences[i], packed->wide, sizeof *differences);
-            packed->wide += 2;
-        }
-    }
-    return packed->wide <= wide_end;
-}
-
-/* For each set of wide lanes, the order that brings them to the front, and the one that undoes it.
- */
+/* For each set of wide lanes, the order that brings them to the front. */
 static uint8_t gathering[1 << LANES][LANES];
-static uint8_t spreading[1 << LANES][LANES];
 
 /* The same for four differences as eight words, by their wide lanes and, four bits up, those that
  * need 64 bits. A negative entry stands for an escape. */
@@ -80,10 +61,8 @@ bool gli_packing_uses_avx2(void)
 
     if (g_once_init_enter(&answer)) {
         for (unsigned lanes = 0; lanes < G_N_ELEMENTS(gathering); lanes++) {
-            for (unsigned lane = 0, count = 0; lane < LANES; count += lanes >> lane & 1, lane++) {
+            for (unsigned lane = 0, count = 0; lane < LANES; count += lanes >> lane & 1, lane++)
                 gathering[lanes][count] = lane;
-                spreading[lanes][lane] = count;
-            }
             fill_escaping(lanes);
         }
         bool is_wanted = !g_getenv("GLIMPSES_NO_FAST_PATHS");
@@ -149,25 +128,7 @@ AVX2 static inline void pack_eight(GliPacked *packed, const int64_t *differences
     packed->wide += __builtin_popcount(lanes);
 }
 
-AVX2 static inline bool unpack_eight(GliPacked *packed, int64_t *differences)
-{
-    __m256i narrow = _mm256_cvtepi8_epi32(_mm_loadu_si64(packed->narrow));
-    __m256i is_wide = _mm256_cmpeq_epi32(narrow, _mm256_set1_epi32(GLI_NARROW_ESCAPE));
-    unsigned lanes = lanes_of(is_wide);
-    __m256i wide = permute(_mm256_loadu_si256((const __m256i *)packed->wide), spreading[lanes]);
-    __m256i all = _mm256_blendv_epi8(narrow, wide, is_wide);
-    if (lanes_of(_mm256_cmpeq_epi32(all, _mm256_set1_epi32(GLI_WIDE_ESCAPE))))
-        return false;
-
-    _mm256_storeu_si256((__m256i *)differences, _mm256_cvtepi32_epi64(_mm256_castsi256_si128(all)));
-    _mm256_storeu_si256((__m256i *)(differences + 4),
-                        _mm256_cvtepi32_epi64(_mm256_extracti128_si256(all, 1)));
-    packed->narrow += LANES;
-    packed->wide += __builtin_popcount(lanes);
-    return true;
-}
-
-/* The next two work on a copy of `packed`, which can then stay in registers. */
+/* Works on a copy of `packed`, which can then stay in registers. */
 AVX2 static void pack_eights(GliPacked *packed, const int64_t *differences, size_t count)
 {
     GliPacked next = *packed;
@@ -177,33 +138,10 @@ AVX2 static void pack_eights(GliPacked *packed, const int64_t *differences, size
     *packed = next;
 }
 
-AVX2 static void unpack_eights(GliPacked *packed, const int32_t *wide_end, int64_t *differences,
-                               size_t count)
-{
-    GliPacked next = *packed;
-
-    for (size_t i = 0; i < count && next.wide <= wide_end; i += LANES) {
-        if (!unpack_eight(&next, differences + i)) {
-            *packed = next;
-            gli_unpack_plainly(packed, wide_end, differences + i, LANES);
-            next = *packed;
-        }
-    }
-    *packed = next;
-}
-
 void gli_pack(GliPacked *packed, const int64_t *differences, size_t count)
 {
     size_t whole = gli_packing_uses_avx2() ? count / LANES * LANES : 0;
     if (whole)
         pack_eights(packed, differences, whole);
     gli_pack_plainly(packed, differences + whole, count - whole);
-}
-
-bool gli_unpack(GliPacked *packed, const int32_t *wide_end, int64_t *differences, size_t count)
-{
-    size_t whole = gli_packing_uses_avx2() ? count / LANES * LANES : 0;
-    if (whole)
-        unpack_eights(packed, wide_end, differences, whole);
-    return gli_unpack_plainly(packed, wide_end, differences + whole, count - whole);
 }

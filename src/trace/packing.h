@@ -1,11 +1,11 @@
-/* Packs differences into a chunk's narrow and wide arrays, and unpacks them. See format.h. */
+/* Packs differences into a chunk's narrow and wide arrays. See format.h. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Both directions may touch this many entries past the last that matters, in every array. */
+/* Packing may touch this many entries past the last that matters, in every array. */
 enum {
     GLI_PACKING_SLACK = 8
 };
@@ -19,14 +19,8 @@ typedef struct {
  * must be room for all three, besides the slack. */
 void gli_pack(GliPacked *packed, const int64_t *differences, size_t count);
 
-/* Moves `packed` past what it reads. Stops early, and returns false, once it has read past
- * `wide_end`; there must be `count` narrow entries. */
-bool gli_unpack(GliPacked *packed, const int32_t *wide_end, int64_t *differences, size_t count);
-
 /* Whether the processor has it, and fast paths are wanted. */
 bool gli_packing_uses_avx2(void);
 
 /* For tests: the same with no use of AVX2. */
 void gli_pack_plainly(GliPacked *packed, const int64_t *differences, size_t count);
-bool gli_unpack_plainly(GliPacked *packed, const int32_t *wide_end, int64_t *differences,
-                        size_t count);

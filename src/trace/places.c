@@ -1,136 +1,167 @@
 #include "trace/places.h"
 
+#include <string.h>
+
 enum {
-    WORD = sizeof(uint64_t),
-    TERMS = UINT8_MAX + 1, /* that a formula can name */
+    LINE = 64
 };
 
-_Static_assert(sizeof(GliFormula) == sizeof(GliReference) &&
-                   offsetof(GliFormula, slot) == offsetof(GliReference, slot) &&
-                   offsetof(GliFormula, size) == offsetof(GliReference, size) &&
-                   offsetof(GliFormula, access) == offsetof(GliReference, access),
-               "a formula is copied to make a reference");
+/* Orders of bytes, for a vector that holds the stack pointer and then the base of %fs. */
+#define TAKE_SP UINT64_C(0x0706050403020100)
+#define TAKE_FS UINT64_C(0x0f0e0d0c0b0a0908)
+#define TAKE_NOTHING UINT64_C(0x8080808080808080)
 
-const GliRecipe *gli_block_recipe(const GliTrace *trace, uint32_t block)
+static size_t round_to_lines(size_t size)
 {
-    return &g_array_index(trace->recipes, GliRecipe, block);
+    return (size + LINE - 1) / LINE * LINE;
 }
 
-const GliOperand *gli_block_operands(const GliTrace *trace, uint32_t block)
+static size_t plain_size(unsigned value_count)
 {
-    return &g_array_index(trace->operands, GliOperand, trace->dictionary.blocks[block].first_slot);
+    return round_to_lines(sizeof(GliReadPlace) + (GLI_TERM_VALUE + value_count) * sizeof(uint64_t));
 }
 
-static size_t round_up(size_t count, size_t unit)
+static size_t grouped_size(const GliExtent *extent)
 {
-    return (count + unit - 1) / unit * unit;
+    size_t groups = (MAX(extent->operand_count, 1) + GLI_GROUP_LANES - 1) / GLI_GROUP_LANES +
+                    (extent->sp_term != GLI_TERM_SP);
+    return round_to_lines(sizeof(GliReadPlace) + groups * sizeof(GliGroup));
 }
 
-static void place_formulas(GliReadPlace *place)
-{
-    size_t added = round_up(MAX(place->value_count, 1), GLI_PLACE_LANES);
-    size_t sum_bytes = place->sum_count ? (place->sum_count + 1) * sizeof(GliSum) : 0;
+/* ---- Groups ---- */
 
-    place->sums_at = GLI_TERM_VALUE + MAX(added, (size_t)place->value_count + place->sum_count);
-    place->formulas_at = round_up(place->sums_at + round_up(sum_bytes, WORD) / WORD, 2);
+static unsigned first_value_of(const GliOperand *operands, unsigned count)
+{
+    unsigned last = 0;
+
+    for (unsigned i = 0; i < count; i++)
+        last = MAX(last, MAX(operands[i].base, operands[i].index));
+    return MAX(last + 1, GLI_TERM_VALUE + GLI_GROUP_VALUES) - GLI_TERM_VALUE - GLI_GROUP_VALUES;
 }
 
-static void describe_event(GliReadPlace *place)
+/* Adds a term to a lane, as its base (side 0) or its index. False if a group cannot express it. */
+static inline bool add_term(GliGroup *group, unsigned lane, unsigned side, unsigned term,
+                            unsigned factor, uint64_t bias)
 {
-    *place = (GliReadPlace){.references = GLI_PLACE_UNUSUAL, .value_count = GLI_EVENT_VALUES};
-    place_formulas(place);
+    if (term >= GLI_TERM_VALUE) {
+        unsigned value = term - GLI_TERM_VALUE - group->choices[0][0].first_value;
+        group->choices[lane][side].value = (uint8_t)value;
+        group->factors[lane][side] = (int32_t)factor;
+        return value < GLI_GROUP_VALUES;
+    }
+    if (term == GLI_TERM_SP || term == GLI_TERM_FS) {
+        group->registers[lane] = term == GLI_TERM_SP ? TAKE_SP : TAKE_FS;
+        return side == 0;
+    }
+    if (term == GLI_TERM_BIAS)
+        group->addresses[lane] += bias * factor;
+    return true;
 }
 
-static bool needs_sum(const GliOperand *operand)
+static bool fill_group(GliGroup *group, const GliOperand *operands, unsigned count,
+                       uint32_t first_slot, uint64_t bias)
 {
-    return operand->index != GLI_TERM_ZERO || operand->base == GLI_TERM_FS;
+    static const uint8_t lanes[GLI_GROUP_LANES] = {0, 2, 1, 3};
+    static const GliGroup empty = {
+        .registers = {TAKE_NOTHING, TAKE_NOTHING, TAKE_NOTHING, TAKE_NOTHING}};
+
+    *group = empty;
+    group->choices[0][0].first_value = first_value_of(operands, count);
+    for (unsigned i = 0; i < count; i++) {
+        const GliOperand *operand = &operands[i];
+        const unsigned lane = lanes[i];
+
+        group->addresses[lane] = (uint64_t)operand->offset;
+        group->others[lane] =
+            (first_slot + i) | (uint64_t)operand->size << 32 | (uint64_t)operand->access << 48;
+        if (!add_term(group, lane, 0, operand->base, 1, bias) ||
+            !add_term(group, lane, 1, operand->index, operand->scale, bias))
+            return false;
+    }
+    return true;
 }
 
-static void describe_block(GliReadPlace *place, const GliTrace *trace, uint32_t block)
+G_STATIC_ASSERT(offsetof(GliReference, slot) == 8 && offsetof(GliReference, size) == 12 &&
+                offsetof(GliReference, access) == 14);
+
+static bool make_grouped(GliReadPlace *place, const GliTrace *trace, const GliPlaceRecord *record)
 {
-    const GliRecipe *recipe = gli_block_recipe(trace, block);
-    const GliOperand *operands = gli_block_operands(trace, block);
-    bool is_regular = recipe->form.kind == GLI_FORM_REGULAR;
+    const GliExtent *extent = &gli_block_recipe(trace, record->block)->extent;
+    const GliOperand *operands = gli_block_operands(trace, record->block);
+    const uint32_t first_slot = trace->dictionary.blocks[record->block].first_slot;
+    GliGroup *group = gli_place_groups(place);
+    unsigned done = 0;
+
+    do {
+        unsigned count = MIN(extent->operand_count - done, GLI_GROUP_LANES);
+        if (!fill_group(group++, operands + done, count, first_slot + done, record->bias))
+            return false;
+        done += count;
+    } while (done < extent->operand_count);
+    place->counts.traits = done > GLI_GROUP_LANES ? GLI_PLACE_MORE_GROUPS : 0;
+    if (extent->sp_term != GLI_TERM_SP) {
+        place->counts.traits = GLI_PLACE_MORE_GROUPS | GLI_PLACE_NEW_SP;
+        if (!fill_group(group++, &(GliOperand){.base = extent->sp_term}, 1, 0, record->bias))
+            return false;
+    }
+    group[-1].choices[0][0].is_last = true;
+    place->counts.references = extent->operand_count;
+    return gli_place_groups(place)->choices[0][0].first_value == 0;
+}
+
+/* ---- Places ---- */
+
+/* The next two return the place's size. */
+static size_t make_plain(GliReadPlace *place, bool is_unusual, uint64_t bias)
+{
+    uint64_t *terms = gli_place_terms(place);
+
+    place->counts.references = GLI_PLACE_TOO_MANY;
+    place->counts.traits = GLI_PLACE_PLAIN | (is_unusual ? GLI_PLACE_UNUSUAL : 0);
+    memset(terms, 0, (GLI_TERM_VALUE + place->counts.values) * sizeof *terms);
+    terms[GLI_TERM_BIAS] = bias;
+    return plain_size(place->counts.values);
+}
+
+static size_t make_block(GliReadPlace *place, const GliTrace *trace, const GliPlaceRecord *record,
+                         bool may_group)
+{
+    const GliRecipe *recipe = gli_block_recipe(trace, record->block);
+    const GliExtent *extent = &recipe->extent;
+    const bool is_regular = recipe->form.kind == GLI_FORM_REGULAR;
 
     *place = (GliReadPlace){
-        .sp_offset = recipe->extent.sp_offset,
-        .block = block,
-        .references = is_regular ? recipe->extent.operand_count : GLI_PLACE_UNUSUAL,
-        .sp_term = recipe->extent.sp_term,
-        .value_count = recipe->extent.value_count,
-        .operand_count = recipe->extent.operand_count,
-        .instruction_count = recipe->extent.instruction_count,
+        .stride = {(uint64_t)extent->sp_offset, record->block, extent->operand_count},
+        .counts = {.values = extent->value_count, .instructions = extent->instruction_count},
+        .reference_bytes = extent->operand_count * sizeof(GliReference),
     };
-    for (unsigned i = 0; is_regular && i < place->operand_count; i++)
-        place->sum_count += needs_sum(&operands[i]);
-    place->needs = (place->value_count > GLI_PLACE_LANES ? GLI_PLACE_MORE_VALUES : 0) |
-                   (place->operand_count > GLI_PLACE_LANES ? GLI_PLACE_MORE_REFERENCES : 0) |
-                   (place->sum_count ? GLI_PLACE_SUMS : 0) |
-                   (place->sp_term != GLI_TERM_SP ? GLI_PLACE_NEW_SP : 0);
-    place_formulas(place);
-}
-
-static size_t size_of(const GliReadPlace *place)
-{
-    size_t later = round_up(MAX(place->operand_count, 1), GLI_PLACE_LANES) - GLI_PLACE_LANES;
-    return round_up(offsetof(GliReadPlace, terms) + place->formulas_at * WORD +
-                        later * sizeof(GliFormula),
-                    sizeof(GliLanes));
-}
-
-static void add_formulas(GliReadPlace *place, const GliTrace *trace)
-{
-    const GliOperand *operands = gli_block_operands(trace, place->block);
-    uint32_t first_slot = trace->dictionary.blocks[place->block].first_slot;
-    GliFormula *later = (GliFormula *)(place->terms + place->formulas_at);
-    GliSum *sum = (GliSum *)(place->terms + place->sums_at);
-    uint8_t sum_term = GLI_TERM_VALUE + place->value_count;
-
-    for (unsigned i = 0; i < place->operand_count; i++) {
-        const GliOperand *operand = &operands[i];
-        GliFormula *formula =
-            i < GLI_PLACE_LANES ? &place->formulas[i] : &later[i - GLI_PLACE_LANES];
-        *formula = (GliFormula){(uint64_t)operand->offset, first_slot + i, operand->size,
-                                operand->access, operand->base};
-        if (needs_sum(operand)) {
-            *sum++ = (GliSum){operand->base, operand->index, operand->scale, sum_term};
-            formula->term = sum_term++;
-        }
-    }
+    if (may_group && is_regular && make_grouped(place, trace, record))
+        return grouped_size(extent);
+    return make_plain(place, !is_regular, record->bias);
 }
 
 bool gli_places_init(GliPlaces *places, const GliTrace *trace, const GliPlaceRecord *records,
-                     uint32_t count)
+                     uint32_t count, bool may_group)
 {
-    GliReadPlace measured;
-
-    describe_event(&measured);
-    size_t size = GLI_PLACE_BLOCK * size_of(&measured);
+    size_t room = GLI_PLACE_BLOCK * plain_size(GLI_EVENT_VALUES);
 
     for (uint32_t i = 0; i < count; i++) {
         if (records[i].block >= trace->dictionary.block_count)
             return false;
-        describe_block(&measured, trace, records[i].block);
-        if (GLI_TERM_VALUE + measured.value_count + measured.sum_count > TERMS)
-            return false;
-        size += size_of(&measured);
+        const GliExtent *extent = &gli_block_recipe(trace, records[i].block)->extent;
+        room += MAX(plain_size(extent->value_count), grouped_size(extent));
     }
-    places->count = GLI_PLACE_BLOCK + count;
-    places->by_number = g_new(GliReadPlace *, places->count);
-    char *next = places->memory = g_aligned_alloc0(1, size, sizeof(GliLanes));
+    places->by_number = g_new(GliReadPlace *, GLI_PLACE_BLOCK + count);
+    char *next = places->memory = g_aligned_alloc(1, room, LINE);
 
-    for (uint32_t number = 0; number < places->count; number++) {
+    for (uint32_t number = 0; number < GLI_PLACE_BLOCK + count; number++) {
         GliReadPlace *place = places->by_number[number] = (GliReadPlace *)next;
         if (number < GLI_PLACE_BLOCK) {
-            describe_event(place);
+            *place = (GliReadPlace){.counts.values = GLI_EVENT_VALUES};
+            next += make_plain(place, true, 0);
         } else {
-            const GliPlaceRecord *record = &records[number - GLI_PLACE_BLOCK];
-            describe_block(place, trace, record->block);
-            place->terms[GLI_TERM_BIAS] = record->bias;
+            next += make_block(place, trace, &records[number - GLI_PLACE_BLOCK], may_group);
         }
-        if (place->references != GLI_PLACE_UNUSUAL)
-            add_formulas(place, trace);
-        next += size_of(place);
     }
     return true;
 }

@@ -1,133 +1,92 @@
-/* The places of one chunk, laid out for turning a step's values into references quickly. */
+/* The places of one chunk, laid out for turning a step's differences into references quickly.
+ *
+ * An address is linear in the values, so it moves by its base's difference plus its index's times
+ * the scale. A grouped place therefore keeps addresses and not values, four to a vector. */
 #pragma once
 
-#include "reference.h"
 #include "trace/contents.h"
-
-#include <stddef.h>
+#include "trace/cursor.h"
 
 enum {
-    GLI_PLACE_LANES = 4, /* values and operands are taken this many at a time, needed or not */
-    GLI_PLACE_UNUSUAL = UINT16_MAX,
+    GLI_GROUP_LANES = 4,  /* references that are made at once, needed or not */
+    GLI_GROUP_VALUES = 8, /* consecutive ones, that a group can choose among */
 };
 
-/* A term that stands for an operand's base and index together, or for the base of %fs. A list of
- * them ends with a `term` of 0. */
+/* Which value moves an address. A permutation looks only at the low bits, so a group's first choice
+ * has room for facts about the whole group. */
 typedef struct {
-    uint8_t base;
-    uint8_t index;
-    uint8_t scale;
-    uint8_t term;
-} GliSum;
+    _Alignas(int32_t) uint8_t value; /* counted from `first_value` */
+    uint8_t first_value;             /* 0 in a place's first group */
+    bool is_last;
+} GliChoice;
 
-/* A reference, but for the term that is to be added to its address. */
+/* The lanes are for references 0, 2, 1 and 3, so that interleaving two vectors puts them in order.
+ * Pairs are for a lane's base and its index. */
 typedef struct {
-    uint64_t offset;
-    uint32_t slot;
-    uint16_t size;
-    uint8_t access;
-    uint8_t term;
-} GliFormula;
+    _Alignas(32) uint64_t addresses[GLI_GROUP_LANES]; /* as they last were, less any register */
+    int32_t factors[GLI_GROUP_LANES][2];
+    GliChoice choices[GLI_GROUP_LANES][2];
+    uint64_t registers[GLI_GROUP_LANES]; /* shuffles that take sp, the base of %fs, or nothing */
+    uint64_t others[GLI_GROUP_LANES];    /* the fields of a GliReference after its address */
+} GliGroup;
 
-typedef uint64_t GliLanes __attribute__((vector_size(8 * GLI_PLACE_LANES), may_alias));
-
-/* What a block needs beyond one group of values and one of references. */
+/* How a place differs from one that has a single group. */
 enum {
-    GLI_PLACE_MORE_VALUES = 1,
-    GLI_PLACE_MORE_REFERENCES = 2,
-    GLI_PLACE_SUMS = 4,
-    GLI_PLACE_NEW_SP = 8, /* the stack pointer after it does not follow from the one before */
+    GLI_PLACE_MORE_GROUPS = 1,
+    GLI_PLACE_NEW_SP = 2,  /* its last group is only for the stack pointer after it */
+    GLI_PLACE_PLAIN = 4,   /* it has terms, and no groups */
+    GLI_PLACE_UNUSUAL = 8, /* it is a stamp, an event or an irregular block, and so plain too */
 };
 
-/* The first group of formulas has a fixed place. The terms are followed by the sums' values, then
- * the sums, then the other formulas. */
-typedef struct {
-    _Alignas(sizeof(GliLanes)) GliFormula formulas[GLI_PLACE_LANES];
-    int64_t sp_offset;
-    union {
-        struct {
-            uint32_t references; /* of each step; GLI_PLACE_UNUSUAL unless it is a regular block */
-            uint32_t instruction_count;
-        };
-        uint64_t counts; /* both, to be added at once */
+/* What a step uses up. Sums of these are made as single numbers. */
+typedef union {
+    struct {
+        uint16_t references; /* GLI_PLACE_TOO_MANY if it is plain */
+        uint16_t values;
+        uint32_t instructions : 24;
+        uint32_t traits : 8;
     };
-    uint32_t block;
-    uint16_t sums_at; /* in words, from the terms */
-    uint16_t formulas_at;
-    uint8_t needs;
-    uint8_t sp_term;
-    uint8_t value_count;
-    uint8_t operand_count;
-    uint8_t sum_count;
-    uint64_t terms[]; /* as they last were here */
+    uint64_t all;
+} GliPlaceCounts;
+
+enum {
+    GLI_PLACE_TOO_MANY = 1 << 15
+};
+
+/* Its groups or its terms follow it. */
+typedef struct {
+    _Alignas(32) GliStep stride; /* its block, and how far it moves the other two fields */
+    GliPlaceCounts counts;
+    size_t reference_bytes;
 } GliReadPlace;
 
-_Static_assert(offsetof(GliReadPlace, terms[GLI_TERM_VALUE]) % sizeof(GliLanes) == 0,
-               "a load that spans lines of the real cache would wait for the store before it");
+static inline GliGroup *gli_place_groups(GliReadPlace *place)
+{
+    return (GliGroup *)(place + 1);
+}
+
+/* As they last were here. */
+static inline uint64_t *gli_place_terms(GliReadPlace *place)
+{
+    return (uint64_t *)(place + 1);
+}
 
 typedef struct {
     GliReadPlace **by_number;
-    uint32_t count;
     void *memory;
 } GliPlaces;
 
-/* False if the records are malformed. Clear it either way. */
+/* False if the records are malformed. Clear it either way. Groups need AVX2. */
 bool gli_places_init(GliPlaces *places, const GliTrace *trace, const GliPlaceRecord *records,
-                     uint32_t count);
+                     uint32_t count, bool may_group);
 void gli_places_clear(GliPlaces *places);
 
-const GliRecipe *gli_block_recipe(const GliTrace *trace, uint32_t block);
-const GliOperand *gli_block_operands(const GliTrace *trace, uint32_t block);
-
-/* Branches on how many values or operands a step has are often mispredicted, so these take whole
- * groups. This one reads up to GLI_PLACE_LANES differences that are not its own. */
-static inline void gli_place_add_group(GliReadPlace *place, const int64_t *differences,
-                                       size_t first)
+static inline const GliRecipe *gli_block_recipe(const GliTrace *trace, uint32_t block)
 {
-    typedef GliLanes Unaligned __attribute__((aligned(8)));
-
-    *(GliLanes *)&place->terms[GLI_TERM_VALUE + first] += *(const Unaligned *)&differences[first];
+    return &g_array_index(trace->recipes, GliRecipe, block);
 }
 
-/* Adds the differences of the values from `first` on. */
-static inline void gli_place_add(GliReadPlace *place, const int64_t *differences, size_t first)
+static inline const GliOperand *gli_block_operands(const GliTrace *trace, uint32_t block)
 {
-    for (; first < place->value_count; first += GLI_PLACE_LANES)
-        gli_place_add_group(place, differences, first);
-}
-
-static inline void gli_place_sum(GliReadPlace *place, uint64_t fs_base)
-{
-    uint64_t *terms = place->terms;
-    const GliSum *sum = (const GliSum *)(terms + place->sums_at);
-
-    terms[GLI_TERM_FS] = fs_base;
-    do {
-        terms[sum->term] = terms[sum->base] + terms[sum->index] * sum->scale;
-    } while ((++sum)->term);
-}
-
-/* Makes a group of a regular block's references. Any past its last have no meaning. */
-static inline void gli_place_expand_group(const GliReadPlace *place, const GliFormula *formulas,
-                                          GliReference *to)
-{
-    typedef uint64_t Pair __attribute__((vector_size(16), aligned(8), may_alias));
-
-#pragma GCC unroll 4
-    for (size_t i = 0; i < GLI_PLACE_LANES; i++)
-        *(Pair *)&to[i] = *(const Pair *)&formulas[i] + (Pair){place->terms[formulas[i].term], 0};
-}
-
-/* Makes those after the first group. `to` is where the first reference goes. */
-static inline void gli_place_expand_rest(const GliReadPlace *place, GliReference *to)
-{
-    const GliFormula *formulas = (const GliFormula *)(place->terms + place->formulas_at);
-    const GliReference *end = to + place->references;
-
-    to += GLI_PLACE_LANES;
-    do {
-        gli_place_expand_group(place, formulas, to);
-        formulas += GLI_PLACE_LANES;
-        to += GLI_PLACE_LANES;
-    } while (to < end);
+    return &g_array_index(trace->operands, GliOperand, trace->dictionary.blocks[block].first_slot);
 }

@@ -10,6 +10,7 @@ unit_tests = {
     zydis,
     declare_dependency(sources: '../../collector/emit.c', include_directories: collector_include),
   ],
+  'expansion': [trace_dep],
   'harness': [],
   'heap_tables': [analysis_dep],
   'object_seeking': [analysis_dep],

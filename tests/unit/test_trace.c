@@ -2,9 +2,9 @@
 #include "harness.h"
 
 #include "trace/cursor.h"
+#include "trace/differences.h"
 #include "trace/encoder.h"
 #include "trace/irregular.h"
-#include "trace/packing.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -354,6 +354,22 @@ TEST(differences_are_packed_as_the_format_says)
     CU_ASSERT(memcmp(wide, wide_wanted, sizeof wide_wanted) == 0);
 }
 
+static bool unpacks_to(GliPacked start, GliPacked end, bool uses_avx2, const int64_t *wanted)
+{
+    g_autofree GliDifferences *differences = g_new(GliDifferences, 1);
+
+    gli_differences_init(differences, start, end, uses_avx2 && __builtin_cpu_supports("avx2"));
+    for (ptrdiff_t i = 0; i < end.narrow - start.narrow; i++) {
+        uint64_t value = 0;
+        if (!gli_differences_has(differences, 1) && !gli_differences_refill(differences, 1))
+            return false;
+        gli_differences_add(differences, &value, 1);
+        if (value != (uint64_t)wanted[i])
+            return false;
+    }
+    return true;
+}
+
 TEST(packing_is_the_same_with_and_without_vectors)
 {
     enum {
@@ -361,8 +377,7 @@ TEST(packing_is_the_same_with_and_without_vectors)
         ROOM = COUNT + GLI_PACKING_SLACK
     };
     static int64_t differences[ROOM];
-    static int64_t unpacked[2][ROOM];
-    static int8_t narrow[2][ROOM];
+    static int8_t narrow[2][ROOM + GLI_DIFFERENCES_OVERRUN];
     static int32_t wide[2][3 * ROOM];
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     GliPacked ends[] = {{narrow[0], wide[0]}, {narrow[1], wide[1]}};
@@ -377,13 +392,12 @@ TEST(packing_is_the_same_with_and_without_vectors)
     CU_ASSERT(memcmp(narrow[0], narrow[1], COUNT) == 0);
     CU_ASSERT(memcmp(wide[0], wide[1], (ends[1].wide - wide[1]) * sizeof(int32_t)) == 0);
 
-    CU_ASSERT(gli_unpack(&(GliPacked){narrow[0], wide[0]}, ends[0].wide, unpacked[0], COUNT));
-    CU_ASSERT(
-        gli_unpack_plainly(&(GliPacked){narrow[0], wide[0]}, ends[0].wide, unpacked[1], COUNT));
-    CU_ASSERT(memcmp(unpacked[0], differences, COUNT * sizeof(int64_t)) == 0);
-    CU_ASSERT(memcmp(unpacked[1], differences, COUNT * sizeof(int64_t)) == 0);
-    CU_ASSERT_FALSE(
-        gli_unpack(&(GliPacked){narrow[0], wide[0]}, ends[0].wide - 1, unpacked[0], COUNT));
+    for (int uses_avx2 = 0; uses_avx2 < 2; uses_avx2++) {
+        GliPacked start = {narrow[0], wide[0]};
+        GliPacked too_soon = {ends[0].narrow, ends[0].wide - 1};
+        CU_ASSERT_TRUE(unpacks_to(start, ends[0], uses_avx2, differences));
+        CU_ASSERT_FALSE(unpacks_to(start, too_soon, uses_avx2, differences));
+    }
 }
 
 /* No test program can run this on a processor without AVX-512. */
