@@ -29,8 +29,7 @@ static uint32_t add_context(GliCallTree *tree, GliContext context)
 
 static guint hash_edge(const void *key)
 {
-    uint64_t both = GPOINTER_TO_SIZE(key);
-    return gli_link_hash((uint32_t)(both >> 32), (uint32_t)both);
+    return (guint)(gli_link_hash(GPOINTER_TO_SIZE(key)) >> 32);
 }
 
 GliContexts *gli_contexts_new(void)
@@ -69,7 +68,7 @@ static uint32_t find_edge(GliContexts *contexts, uint32_t caller, uint32_t calle
 
 static GliLink *find_place(const GliContexts *contexts, uint32_t from, uint32_t callee)
 {
-    for (uint32_t i = gli_link_hash(from, callee);; i++) {
+    for (uint32_t i = gli_link_hash(gli_link_key(from, callee)) >> 32;; i++) {
         GliLink *link = &contexts->links[i & contexts->link_mask];
         if (link->callee == GLI_NONE || (link->from == from && link->callee == callee))
             return link;
@@ -91,8 +90,17 @@ static void add_link(GliContexts *contexts, GliLink link)
             *find_place(contexts, old[i].from, old[i].callee) = old[i];
 }
 
-static uint32_t choose_context(GliCallTree *tree, const GliLink *link)
+/* From now on a context need not be its caller's own, which a recent link takes for granted. */
+static void overflow(GliContexts *contexts)
 {
+    if (!contexts->tree.overflowed)
+        memset(contexts->recent, 0xff, sizeof contexts->recent);
+    contexts->tree.overflowed = true;
+}
+
+static uint32_t choose_context(GliContexts *contexts, const GliLink *link)
+{
+    GliCallTree *tree = &contexts->tree;
     uint32_t functions = tree->contexts[link->from].functions;
     bool is_new = true;
     uint32_t length = 0;
@@ -103,7 +111,7 @@ static uint32_t choose_context(GliCallTree *tree, const GliLink *link)
         length++;
     }
     if (length >= LONGEST_CHAIN || tree->context_count == GLI_MAX_CONTEXTS) {
-        tree->overflowed = true;
+        overflow(contexts);
         return link->from;
     }
     return add_context(tree,
@@ -117,16 +125,20 @@ GliLink gli_contexts_find(GliContexts *contexts, uint32_t from, uint32_t caller,
     bool has_context = tree->contexts[from].function == caller;
     const GliLink *known = find_place(contexts, from, callee);
     if (has_context && known->callee != GLI_NONE) {
-        contexts->recent[gli_link_hash(from, callee) % GLI_RECENT_LINKS] = *known;
+        if (!tree->overflowed)
+            *gli_recent_link(contexts, known->key) = *known;
         return *known;
     }
 
-    GliLink link = {from, callee, from, find_edge(contexts, caller, callee)};
+    GliLink link = {.callee = callee,
+                    .from = from,
+                    .context = from,
+                    .edge = find_edge(contexts, caller, callee)};
     if (has_context && contexts->link_count < MOST_LINKS) {
-        link.context = choose_context(tree, &link);
+        link.context = choose_context(contexts, &link);
         add_link(contexts, link);
     } else {
-        tree->overflowed = true;
+        overflow(contexts);
     }
     return link;
 }

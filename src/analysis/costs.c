@@ -134,15 +134,27 @@ static void count_irregular_step(Costs *costs, const GliBatch *batch, size_t ind
     }
 }
 
+static void count_runs(uint64_t *runs, const GliStep *step, const GliStep *end)
+{
+#pragma GCC unroll 4
+    for (; step < end; step++)
+        runs[step->block]++;
+}
+
 static void count_steps(Costs *costs, const GliBatch *batch)
 {
     const GliBlock *blocks = costs->dictionary->blocks;
     uint64_t *whole_runs = costs->whole_runs;
     const size_t count = batch->step_count;
+    const GliStep *next = batch->steps;
 
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        whole_runs[batch->steps[i].block]++;
+    for (const GliRepeat *repeat = batch->repeats; repeat < batch->repeats + batch->repeat_count;
+         repeat++) {
+        count_runs(whole_runs, next, batch->steps + repeat->first);
+        whole_runs[batch->steps[repeat->first].block] += repeat->end - repeat->first;
+        next = batch->steps + repeat->end;
+    }
+    count_runs(whole_runs, next, batch->steps + count);
     for (size_t i = batch->first_irregular; i < MIN(batch->irregular_end, count); i++) {
         if (blocks[batch->steps[i].block].irregular) {
             whole_runs[batch->steps[i].block]--;

@@ -165,9 +165,14 @@ bool gli_parking_resume(GliParking *parking, uint32_t space, uint32_t function, 
     return false;
 }
 
+bool gli_parking_is_empty(const GliParking *parking)
+{
+    return parking->frame_room == 0;
+}
+
 bool gli_parking_holds(const GliParking *parking, uint32_t space, uint64_t address)
 {
-    if (parking->frame_room == 0)
+    if (gli_parking_is_empty(parking))
         return false;
     GTreeNode *node = find_above(parking, space, address);
     for (int i = 0; node && i < 2; i++, node = g_tree_node_previous(node)) {

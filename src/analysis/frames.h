@@ -32,6 +32,8 @@ void gli_parking_leave(GliParking *parking, uint32_t space, GliFrames *frames);
 bool gli_parking_resume(GliParking *parking, uint32_t space, uint32_t function, uint64_t sp,
                         GliFrames *frames);
 
+bool gli_parking_is_empty(const GliParking *parking);
+
 /* Whether the address lies among the frames of a parked stack. */
 bool gli_parking_holds(const GliParking *parking, uint32_t space, uint64_t address);
 

@@ -167,20 +167,38 @@ __attribute__((noinline)) static void follow_step(const Patterns *patterns, cons
 }
 
 /* Once a block's slots need no more following, one count stands for them all. */
-static void follow_new_blocks(const Patterns *patterns, const GliWork *work)
+static void follow_new_blocks(const Patterns *patterns, const GliWork *work, size_t first,
+                              size_t end)
 {
     const GliBlock *blocks = patterns->dictionary->blocks;
     uint64_t *block_runs = patterns->block_runs;
-    const GliStep *end = work->batch.steps + work->batch.step_count;
+    const GliStep *steps = work->batch.steps;
 
 #pragma GCC unroll 4
-    for (const GliStep *step = work->batch.steps; step < end; step++) {
+    for (const GliStep *step = steps + first; step < steps + end; step++) {
         if (GLI_UNLIKELY(++block_runs[step->block] <= ALWAYS_FOLLOWED)) {
             /* An irregular block stays new for ever. */
             block_runs[step->block] -= blocks[step->block].irregular;
             follow_step(patterns, work, step);
         }
     }
+}
+
+static void follow_outside_sample(const Patterns *patterns, const GliWork *work)
+{
+    const GliBatch *batch = &work->batch;
+    size_t next = 0;
+
+    for (const GliRepeat *repeat = batch->repeats; repeat < batch->repeats + batch->repeat_count;
+         repeat++) {
+        uint64_t *runs = &patterns->block_runs[batch->steps[repeat->first].block];
+        if (*runs < ALWAYS_FOLLOWED)
+            continue;
+        follow_new_blocks(patterns, work, next, repeat->first);
+        *runs += repeat->end - repeat->first;
+        next = repeat->end;
+    }
+    follow_new_blocks(patterns, work, next, batch->step_count);
 }
 
 static void follow_batch(void *state, GliWork *work)
@@ -195,7 +213,7 @@ static void follow_batch(void *state, GliWork *work)
     else if (is_sampled)
         follow(patterns, work, 0, count, UINT64_MAX, NULL);
     else
-        follow_new_blocks(patterns, work);
+        follow_outside_sample(patterns, work);
 
     uint64_t *misses = patterns->misses;
     for (const uint16_t *miss = work->misses, *end = miss + work->miss_count; miss < end; miss++)

@@ -52,22 +52,15 @@ GLI_INLINE bool gli_hurry_pop(GliHurry *stack, const GliStep *step, uint32_t fun
     return true;
 }
 
-/* Whether a call at `sp` stays on the top frame's stack. */
-GLI_INLINE bool gli_hurry_is_near(const GliTracker *tracker, const GliFrame *top, uint64_t sp)
+/* Whether the function is new to the chain of tail calls that the top frame is in. */
+GLI_INLINE bool gli_hurry_extends_chain(const GliHurry *stack, uint32_t function)
 {
-    uint64_t frame_sp = MIN(top->sp, top->base);
-    return GLI_LIKELY(frame_sp - sp <= GLI_USUAL_FRAME) ||
-           !gli_tracker_is_elsewhere(tracker, frame_sp, sp);
-}
+    const GliFrame *frame = stack->top;
 
-/* Whether a jump from the top frame is the first of a chain of tail calls, or its second. */
-GLI_INLINE bool gli_hurry_starts_chain(const GliHurry *stack, uint32_t function)
-{
-    const GliFrame *top = stack->top;
-    return top->function != function &&
-           (top->kind == GLI_FRAME_CALLED ||
-            (top->kind == GLI_FRAME_JUMPED && stack->seen.depth > 1 &&
-             top[-1].kind == GLI_FRAME_CALLED && top[-1].function != function));
+    while (frame->kind == GLI_FRAME_JUMPED && frame->function != function &&
+           frame > stack->seen.frames)
+        frame--;
+    return frame->kind == GLI_FRAME_CALLED && frame->function != function;
 }
 
 /* As gli_tracker_enter(), for a step in `block` after one in `last`. Returns false, with the frames
@@ -80,16 +73,17 @@ GLI_INLINE bool gli_hurry_enter(GliTracker *tracker, GliHurry *stack, const GliS
     if (last->exit == GLI_EXIT_RETURN)
         return gli_hurry_pop(stack, step, block->function);
     stack->seen.kept = stack->seen.depth;
-    if (block->role != GLI_BLOCK_ENTRY)
+    if (GLI_UNLIKELY(block->role != GLI_BLOCK_ENTRY))
         return block->role == GLI_BLOCK_TRANSPARENT;
 
     GliFrameKind kind = GLI_FRAME_CALLED;
-    if (last->exit != GLI_EXIT_CALL && step->sp == stack->top->sp) {
+    if (GLI_UNLIKELY(last->exit != GLI_EXIT_CALL) && step->sp == stack->top->sp) {
         kind = GLI_FRAME_JUMPED;
-        if (!gli_hurry_starts_chain(stack, block->function))
+        if (!gli_hurry_extends_chain(stack, block->function))
             return false;
     } else if (GLI_UNLIKELY(last->exit != GLI_EXIT_CALL && last->role != GLI_BLOCK_TRANSPARENT) ||
-               !gli_hurry_is_near(tracker, stack->top, step->sp)) {
+               GLI_UNLIKELY(MIN(stack->top->sp, stack->top->base) - step->sp >
+                            tracker->safe_frame)) {
         return false;
     }
     if (GLI_UNLIKELY(stack->seen.depth == stack->capacity))
@@ -137,7 +131,7 @@ GLI_INLINE void gli_tracker_hurry(GliTracker *tracker, GliWork *work, GliSpanHoo
         span->instructions = instructions;
         span->end_reference = (uint16_t)step->first_reference;
         span->function = top->function;
-        if (last->function == top->function || top->instruction == GLI_NONE) {
+        if (GLI_LIKELY(last->function == top->function) || top->instruction == GLI_NONE) {
             span->charged_to = GLI_NONE;
             top->instruction = last->last_instruction;
         } else {

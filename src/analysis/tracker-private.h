@@ -44,18 +44,18 @@ struct GliTracker {
     uint32_t thread_count;
     bool fast_paths;
     bool measures_stack;
+    uint64_t safe_frame; /* no frame of this size or less can be a move to another stack */
 
     const GliBatch *batch;
     GliTrackedThread *thread;
     uint32_t step;
     uint32_t event;
-    uint32_t edge; /* of the call that the next span begins with */
+    uint32_t repeat; /* none of the batch's earlier ones has steps to come */
+    uint32_t edge;   /* of the call that the next span begins with */
 };
 
 enum {
     GLI_RETURN_ADDRESS = 8, /* bytes */
-    /* A frame larger than this is looked at closely, since it may be a move to another stack. */
-    GLI_USUAL_FRAME = 256,
 };
 
 /* Forgets all of a thread's past. */
@@ -89,8 +89,8 @@ static inline uint32_t gli_frame_fill_callee(GliContexts *contexts, GliFrame *fr
     return link.edge;
 }
 
-/* Whether `sp` is too far from where its frame began, or among another stack's frames. */
-bool gli_tracker_is_elsewhere(const GliTracker *tracker, uint64_t frame_sp, uint64_t sp);
+/* To be called whenever stacks may have been parked or resumed. */
+void gli_tracker_note_parking(GliTracker *tracker);
 
 /* How far a thread's spans may go before something else must be followed. */
 typedef struct {
@@ -98,7 +98,15 @@ typedef struct {
     bool before_event;
 } GliReach;
 
-GliReach gli_tracker_reach(const GliTracker *tracker, uint32_t limit);
+static inline GliReach gli_tracker_reach(const GliTracker *tracker, uint32_t limit)
+{
+    const GliBatch *batch = tracker->batch;
+    bool before_event =
+        tracker->event < batch->event_count && batch->events[tracker->event].step <= limit;
+
+    return (GliReach){batch->steps + (before_event ? batch->events[tracker->event].step : limit),
+                      before_event};
+}
 
 /* Brings the call stack and `edge` up to date for a step that begins a span. */
 void gli_tracker_enter(GliTracker *tracker, const GliStep *step);

@@ -70,4 +70,5 @@ void gli_tracker_restore(GliTracker *tracker, GBytes *saved)
             tracker->threads[record.thread] = record.state;
         }
     }
+    gli_tracker_note_parking(tracker);
 }

@@ -7,6 +7,8 @@ enum {
     JUMP_SLACK = 512,
     /* The most steps that a function takes to switch stacks and leave. */
     SWITCH_STEPS = 8,
+    /* A frame larger than this is looked at closely, since it may be a move to another stack. */
+    USUAL_FRAME = 256,
     /* The kernel keeps other mappings at least this far from the main stack. */
     LARGEST_FRAME = 128 << 20,
     /* Between the interrupted stack pointer and a handler's: the red zone and saved registers. */
@@ -65,6 +67,7 @@ GliTracker *gli_tracker_new(const GliDictionary *dictionary, uint32_t thread_cou
     tracker->blocks = list_blocks(dictionary);
     tracker->contexts = gli_contexts_new();
     tracker->parking = gli_parking_new();
+    gli_tracker_note_parking(tracker);
     tracker->thread_count = thread_count;
     tracker->threads = g_new0(GliTrackedThread, (size_t)thread_count + 1);
     for (uint32_t i = 1; i <= thread_count; i++)
@@ -171,11 +174,17 @@ static void push_tail_call(GliTracker *tracker, uint32_t function)
     cut(thread, depth);
 }
 
-bool gli_tracker_is_elsewhere(const GliTracker *tracker, uint64_t frame_sp, uint64_t sp)
+void gli_tracker_note_parking(GliTracker *tracker)
+{
+    tracker->safe_frame = gli_parking_is_empty(tracker->parking) ? LARGEST_FRAME : USUAL_FRAME;
+}
+
+/* Whether `sp` is too far from where its frame began, or among another stack's frames. */
+static bool is_elsewhere(const GliTracker *tracker, uint64_t frame_sp, uint64_t sp)
 {
     /* This wraps round to a large number if `sp` lies above. */
     uint64_t size = frame_sp - sp;
-    return GLI_UNLIKELY(size > GLI_USUAL_FRAME) &&
+    return GLI_UNLIKELY(size > tracker->safe_frame) &&
            (size > LARGEST_FRAME || gli_parking_holds(tracker->parking, tracker->batch->space, sp));
 }
 
@@ -184,7 +193,7 @@ static inline void push_call(GliTracker *tracker, uint32_t function, uint64_t sp
     const GliFrame *top = top_of(tracker->thread);
     uint64_t caller_sp = MIN(top->sp, top->base);
     push(tracker, function, sp, GLI_FRAME_CALLED);
-    if (gli_tracker_is_elsewhere(tracker, caller_sp, sp))
+    if (is_elsewhere(tracker, caller_sp, sp))
         mark_switch(tracker->thread, caller_sp);
 }
 
@@ -275,10 +284,11 @@ static void leap(GliTracker *tracker, const GliBlock *block, uint64_t sp)
     /* A function that switches stacks and returns was last seen on the new one. */
     top->left_at = thread->flow.exit == GLI_EXIT_RETURN ? top->sp : thread->last_sp;
     thread->doubtful_sp = UINT64_MAX;
-    if (resume_frame(tracker, block, sp))
-        return;
-    gli_parking_leave(tracker->parking, tracker->batch->space, &thread->stack);
-    begin_stack(tracker, block, sp);
+    if (!resume_frame(tracker, block, sp)) {
+        gli_parking_leave(tracker->parking, tracker->batch->space, &thread->stack);
+        begin_stack(tracker, block, sp);
+    }
+    gli_tracker_note_parking(tracker);
 }
 
 static void follow_jump(GliTracker *tracker, const GliBlock *block, uint64_t sp)
@@ -389,6 +399,7 @@ void gli_tracker_begin(GliTracker *tracker, const GliBatch *batch)
     tracker->thread = &tracker->threads[batch->thread];
     tracker->step = 0;
     tracker->event = 0;
+    tracker->repeat = 0;
 }
 
 /* Code that switches stacks may run a few steps on the new one before it leaves its function. So a
@@ -413,7 +424,7 @@ uint64_t gli_tracker_stack_bytes(GliTracker *tracker, const GliSpan *span, GliRe
         thread->doubtful_sp = low;
         return 0;
     }
-    return gli_tracker_is_elsewhere(tracker, MIN(top->sp, top->base), low) ? 0 : top->base - low;
+    return is_elsewhere(tracker, MIN(top->sp, top->base), low) ? 0 : top->base - low;
 }
 
 static inline void show_stack(const GliTrackedThread *thread, GliCallStack *stack)
@@ -424,14 +435,17 @@ static inline void show_stack(const GliTrackedThread *thread, GliCallStack *stac
     stack->kept = thread->kept;
 }
 
-GliReach gli_tracker_reach(const GliTracker *tracker, uint32_t limit)
+/* For a step that has the same block as the one before: just past it, or past its repeat. */
+static const GliStep *end_of_repeat(GliTracker *tracker, const GliStep *step)
 {
     const GliBatch *batch = tracker->batch;
-    bool before_event =
-        tracker->event < batch->event_count && batch->events[tracker->event].step <= limit;
 
-    return (GliReach){batch->steps + (before_event ? batch->events[tracker->event].step : limit),
-                      before_event};
+    for (; tracker->repeat < batch->repeat_count; tracker->repeat++) {
+        const GliRepeat *repeat = &batch->repeats[tracker->repeat];
+        if (step < &batch->steps[repeat->end])
+            return step < &batch->steps[repeat->first] ? step + 1 : &batch->steps[repeat->end];
+    }
+    return step + 1;
 }
 
 /* Takes steps for as long as they stay in the top frame. */
@@ -444,10 +458,14 @@ static void fill_span(GliTracker *tracker, GliReach reach, GliSpan *span)
     GliFrame *top = top_of(tracker->thread);
     uint32_t instructions = block->instruction_count;
 
-    while (++step < reach.limit && !ends_span(block) &&
-           blocks[step->block].function == block->function) {
+    for (step++; step < reach.limit && !ends_span(block) &&
+                 blocks[step->block].function == block->function;) {
+        const GliStep *end =
+            step->block == step[-1].block ? end_of_repeat(tracker, step) : step + 1;
+        end = MIN(end, reach.limit);
         block = &blocks[step->block];
-        instructions += block->instruction_count;
+        instructions += (uint32_t)(end - step) * block->instruction_count;
+        step = end;
     }
     gli_tracker_leave(tracker, step - 1);
 
