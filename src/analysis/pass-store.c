@@ -12,13 +12,14 @@ void gli_keep_nothing(G_GNUC_UNUSED void *state, G_GNUC_UNUSED GliArchive *archi
 {
 }
 
-void gli_pass_use_store(GliPass *pass)
+bool gli_pass_use_store(GliPass *pass)
 {
     const GliRun *run = gli_trace_run(pass->trace);
     /* A range's contexts are numbered from whichever checkpoint it began at. */
     pass->uses_store = gli_store_is_on() && pass->query.from == 0 &&
                        pass->query.to >= run->references &&
                        run->instructions + run->references >= SHORT_RUN;
+    return pass->uses_store;
 }
 
 char *gli_pass_store_key(const GliPass *pass, const char *name)
@@ -104,23 +105,40 @@ bool gli_pass_load(GliPass *pass)
     return true;
 }
 
-void gli_pass_store(GliPass *pass)
+/* `members` has a bit for each one that is wanted. False unless all could be kept. */
+static bool store_members(GliPass *pass, uint64_t members)
 {
-    if (!pass->uses_store || pass->stopped)
-        return;
     for (uint32_t i = 0; i < pass->member_count; i++) {
         GliPassMember *member = &pass->members[i];
-        if (!member->analysis->keep || !has_entry(member))
+        if (!(members >> i & 1) || !member->analysis->keep || !has_entry(member))
             continue;
         g_autoptr(GliArchive) archive = gli_archive_new_writer(pass->source);
         keep_member(pass, member, archive);
         g_autoptr(GBytes) bytes = gli_archive_take(archive);
         /* Those after it may rest on what it could not keep. */
         if (!bytes)
-            return;
+            return false;
         g_autofree char *key = gli_pass_store_key(pass, member->analysis->name);
         gli_store_put(key, bytes);
     }
+    return true;
+}
+
+bool gli_pass_store_analysis(GliPass *pass, const GliAnalysis *analysis)
+{
+    if (!gli_pass_use_store(pass) || pass->stopped)
+        return false;
+    for (uint32_t i = 0; i < pass->member_count; i++) {
+        if (pass->members[i].analysis == analysis)
+            return store_members(pass, pass->members[i].needs | UINT64_C(1) << i);
+    }
+    return false;
+}
+
+void gli_pass_store(GliPass *pass)
+{
+    if (!pass->uses_store || pass->stopped || !store_members(pass, UINT64_MAX))
+        return;
 
     /* Once on disk, the checkpoints need not take memory. */
     g_autofree char *key = checkpoints_key(pass);

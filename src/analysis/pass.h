@@ -75,8 +75,13 @@ void *gli_pass_need(GliPass *pass, const GliAnalysis *analysis, GError **error);
 void gli_pass_keep_checkpoints(GliPass *pass);
 
 /* Lets a pass over the whole of a long run leave its results in the store, and take them from there
- * if all its analyses have `keep`. They are found by the query and the analysis's name alone. */
-void gli_pass_use_store(GliPass *pass);
+ * if all its analyses have `keep`. They are found by the query and the analysis's name alone.
+ * Returns whether this is such a pass. */
+bool gli_pass_use_store(GliPass *pass);
+
+/* After a pass that did not use the store: leaves one analysis there, with those that it needs, for
+ * a pass that does. False if the store does not take such a pass, or the analysis is not in it. */
+bool gli_pass_store_analysis(GliPass *pass, const GliAnalysis *analysis);
 
 /* For more results that follow from this pass. NULL unless it uses the store. Free it. */
 char *gli_pass_store_key(const GliPass *pass, const char *name);

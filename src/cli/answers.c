@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/costs.h"
 #include "analysis/store.h"
 #include "cli/json.h"
 #include "cli/reading.h"
@@ -79,18 +80,36 @@ static JsonNode *build_answer(GliPass *pass, const GliSection *section, GError *
     return gli_json_from_object(answer);
 }
 
-static bool run_pass(GliPass *pass, const GPtrArray *sections, GError **error)
+static bool only_list_costs(const GPtrArray *sections)
+{
+    for (uint32_t i = 0; i < sections->len; i++) {
+        if (!((const GliSection *)sections->pdata[i])->only_lists_costs)
+            return false;
+    }
+    return true;
+}
+
+/* Sets `has_costs` if a later pass will find them in the store. They are quicker to store than the
+ * lists that are made of them. */
+static bool run_pass(GliPass *pass, const GPtrArray *sections, bool *has_costs, GError **error)
 {
     for (uint32_t i = 0; i < sections->len; i++) {
         const GliSection *section = sections->pdata[i];
         if (!section->need(pass, error))
             return false;
     }
-    return gli_reading_run_pass(pass, error);
+    if (only_list_costs(sections)) {
+        *has_costs = gli_pass_use_store(pass);
+        return gli_reading_run_pass(pass, error);
+    }
+    if (!gli_reading_run_pass(pass, error))
+        return false;
+    *has_costs = gli_pass_store_analysis(pass, &gli_costs_analysis);
+    return true;
 }
 
 /* The next question is likely to be one that this pass has all but answered. */
-static void store_extras(GliPass *pass, const GliQuery *query, JsonObject *values)
+static void store_extras(GliPass *pass, const GliQuery *query, JsonObject *values, bool has_costs)
 {
     const GliTrace *trace = gli_pass_trace(pass);
     if (gli_trace_run(trace)->references < LONG_RUN || !gli_store_is_on())
@@ -98,7 +117,8 @@ static void store_extras(GliPass *pass, const GliQuery *query, JsonObject *value
     for (const GliSection *const *next = gli_sections; *next; next++) {
         const GliSection *section = *next;
         if (json_object_has_member(values, section->name) || section->needs_position ||
-            section->reads_again || !section->need(pass, NULL))
+            section->reads_again || (has_costs && section->only_lists_costs) ||
+            !section->need(pass, NULL))
             continue;
         g_autofree char *key = key_of(trace, query, section);
         g_autoptr(GBytes) stored = gli_store_get(key);
@@ -125,7 +145,8 @@ JsonObject *gli_answers_find(const GliTrace *trace, const GliQuery *query,
         return g_steal_pointer(&values);
 
     g_autoptr(GliPass) pass = gli_pass_new(trace, query);
-    if (!run_pass(pass, missing, error))
+    bool has_costs = false;
+    if (!run_pass(pass, missing, &has_costs, error))
         return NULL;
     for (uint32_t i = 0; i < missing->len; i++) {
         g_autoptr(JsonNode) answer = build_answer(pass, missing->pdata[i], error);
@@ -135,6 +156,6 @@ JsonObject *gli_answers_find(const GliTrace *trace, const GliQuery *query,
         store_answer(key, answer);
         accept_answer(answer, missing->pdata[i], values, warnings);
     }
-    store_extras(pass, query, values);
+    store_extras(pass, query, values, has_costs);
     return g_steal_pointer(&values);
 }

@@ -120,6 +120,7 @@ const GliSection gli_functions_section = {
     .need = need,
     .build = build_functions,
     .print = print_functions,
+    .only_lists_costs = true,
     .takes_samples = true,
     .takes_imports = true,
     .shows_misses = true,
@@ -184,6 +185,7 @@ const GliSection gli_calls_section = {
     .need = need,
     .build = build_calls,
     .print = print_calls,
+    .only_lists_costs = true,
     .takes_samples = true,
 };
 
@@ -246,6 +248,7 @@ const GliSection gli_lines_section = {
     .need = need,
     .build = build_lines,
     .print = print_lines,
+    .only_lists_costs = true,
     .takes_samples = true,
     .shows_misses = true,
 };

@@ -34,6 +34,7 @@ typedef struct {
     bool takes_imports;    /* and of an imported list of addresses */
     bool shows_misses;     /* so the report says which caches were simulated */
     bool reads_again;      /* `build` may take another pass */
+    bool only_lists_costs; /* so it can be built from those of a pass that is stored */
     bool needs_position;   /* it gets a pass of its own, which ends just after --at */
     bool uses_target;      /* so its stored value is for one target and threshold */
 } GliSection;

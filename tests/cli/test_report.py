@@ -224,13 +224,16 @@ def test_a_second_report_uses_stored_results_for_the_same_question_only(small):
         assert store.ask(*options)["cache"] != first["cache"]
 
 
-def test_a_long_pass_also_stores_the_sections_that_it_has_the_results_for():
+def test_a_long_pass_also_stores_the_costs_that_other_sections_list():
     store = Store(record(build("references.c"), 1, 3_000_000))
     store.ask()
     entries = store.entries()
-    lines = glimpses("report", "--json", store.trace, "lines", env=store.environment).stdout
-    assert store.entries() == entries
-    assert lines == glimpses("report", "--json", store.trace, "lines").stdout
+    words = ("report", "--json", store.trace, "lines", "calls")
+    lists = glimpses(*words, env=store.environment).stdout
+    # A pass would have written the costs again. Only the two answers are new.
+    assert entries.items() < store.entries().items()
+    assert len(store.entries()) == len(entries) + 2
+    assert lists == glimpses(*words, env=Store(store.trace).environment).stdout
 
 
 def test_the_default_report_is_stored_and_does_not_pass_for_near_distances():
