@@ -41,6 +41,9 @@ static inline bool gli_analysis_has_hooks(const GliAnalysis *analysis)
     return analysis->span || analysis->event;
 }
 
+/* Makes the `span` and `event` hooks wait for a member's `batch`. That must not need them. */
+void gli_pass_put_hooks_after(GliPass *pass, const GliAnalysis *analysis);
+
 /* The origin's last checkpoint before the position, if all the members can begin there. */
 const GliCheckpoint *gli_pass_find_checkpoint(const GliPass *pass, uint64_t position);
 

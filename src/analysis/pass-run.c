@@ -155,13 +155,13 @@ static void plan_stages(Run *run, GliPipeline *pipeline)
 {
     const GliPass *pass = run->pass;
     for (uint32_t i = 0; i < pass->member_count; i++) {
-        if (!pass->members[i].analysis->batch)
-            continue;
-        uint32_t stage = pipeline->stage_count++;
-        run->members[stage] = i;
-        for (uint32_t earlier = 0; earlier < stage; earlier++)
-            if (pass->members[i].needs >> run->members[earlier] & 1)
-                pipeline->after[stage] |= UINT64_C(1) << earlier;
+        if (pass->members[i].analysis->batch)
+            run->members[pipeline->stage_count++] = i;
+    }
+    for (uint32_t stage = 0; stage < pipeline->stage_count; stage++) {
+        const uint64_t needs = pass->members[run->members[stage]].needs;
+        for (uint32_t other = 0; other < pipeline->stage_count; other++)
+            pipeline->after[stage] |= (needs >> run->members[other] & 1) << other;
     }
 }
 

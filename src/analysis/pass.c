@@ -106,6 +106,16 @@ void *gli_pass_need(GliPass *pass, const GliAnalysis *analysis, GError **error)
     return pass->members[index].state;
 }
 
+void gli_pass_put_hooks_after(GliPass *pass, const GliAnalysis *analysis)
+{
+    uint32_t stacks = find_member(pass, &gli_stacks_analysis);
+    uint32_t earlier = find_member(pass, analysis);
+
+    g_assert(stacks != GLI_NONE && earlier != GLI_NONE);
+    g_assert(!(pass->members[earlier].needs >> stacks & 1));
+    pass->members[stacks].needs |= UINT64_C(1) << earlier;
+}
+
 void gli_pass_keep_checkpoints(GliPass *pass)
 {
     uint64_t references = gli_trace_run(pass->trace)->references;
