@@ -54,13 +54,15 @@ typedef struct {
     uint32_t event_count;
     uint32_t first_irregular; /* only steps from this one to before the next are of such blocks */
     uint32_t irregular_end;
-    uint32_t repeat_count;
     GliStep steps[GLI_BATCH_STEPS + 1]; /* the one past the last has sp and first_reference */
     GliReference references[GLI_BATCH_REFERENCES + GLI_BATCH_SLACK];
     GliEvent events[GLI_BATCH_EVENTS];
     /* Some of the long ones, in order, for whoever can count their steps at once. */
+    uint32_t repeat_count;
     GliRepeat repeats[GLI_BATCH_STEPS / GLI_SHORTEST_REPEAT];
 } GliBatch;
+
+_Static_assert(offsetof(GliBatch, references) % 64 == 0, "vectors should not span lines");
 
 typedef struct GliCursor GliCursor;
 
