@@ -1,6 +1,5 @@
 #include "analysis/causes.h"
 
-#include "analysis/distances.h"
 #include "analysis/object-map.h"
 #include "analysis/selection.h"
 #include "analysis/simulation.h"
@@ -9,29 +8,28 @@
 #include "likely.h"
 
 enum {
-    HISTORY_BUDGET = 512 << 20
+    HISTORY_BUDGET = 512 << 20,
+    STREAK_BITS = 16,
 };
+
+G_STATIC_ASSERT((int)GLI_BATCH_REFERENCES <= GLI_MAX_LOGGED_RUN);
 
 typedef struct {
     GliCauses results;
     GliPass *pass;
     const GliCacheModel *model;
     uint32_t level_count;
-    bool shares_distances;
     GliClassifier *classifier;
     GliTally pairs; /* of victim and evictor, grouped by level and cause */
 } Causes;
 
 static void *start(GliPass *pass, GError **error)
 {
-    /* With one thread, the distances in its own L1 are those of the whole run. */
     const GliTrace *trace = gli_pass_trace(pass);
-    bool shares_distances = gli_trace_run(trace)->thread_count == 1;
     if (!gli_pass_need(pass, &gli_selection_analysis, error) ||
         !gli_pass_need(pass, &gli_space_ends_analysis, error) ||
         !gli_pass_need(pass, &gli_object_map_analysis, error) ||
-        !gli_simulation_need_log(pass, error) ||
-        (shares_distances && !gli_pass_need(pass, &gli_far_distances_analysis, error)))
+        !gli_simulation_need_log(pass, error))
         return NULL;
 
     const GliCacheModel *model = &gli_pass_query(pass)->model;
@@ -40,8 +38,8 @@ static void *start(GliPass *pass, GError **error)
     causes->model = model;
     causes->level_count = model->level_count;
     causes->results.axis = gli_time_axis(pass);
-    causes->shares_distances = shares_distances;
-    causes->classifier = gli_classifier_new(model, HISTORY_BUDGET);
+    causes->classifier =
+        gli_classifier_new(model, HISTORY_BUDGET, gli_trace_run(trace)->thread_count == 1);
     causes->results.slots = g_new0(GliLevelCauses, gli_trace_dictionary(trace)->slot_count);
     for (uint32_t level = 0; level < GLI_CACHE_MAX_LEVELS; level++)
         causes->results.evictions[level] = g_array_new(FALSE, FALSE, sizeof(GliEviction));
@@ -67,82 +65,104 @@ static uint32_t group_of(uint32_t level, GliCause cause)
     return level * GLI_CAUSE_COUNT + cause;
 }
 
-/* Misses of one object, for one cause and evictor. Loops make many of these in a row. */
+/* Misses of one object with one evictor. Loops make many of these in a row. */
 typedef struct {
     uint32_t object;
     uint32_t evictor;
-    GliCause cause;
-    uint32_t count;
+    uint64_t counts; /* STREAK_BITS for each cause */
 } Streak;
 
 static void count_streak(Causes *causes, uint32_t level, uint32_t bucket, Streak streak)
 {
     GliCauses *results = &causes->results;
-    if (GLI_UNLIKELY(MAX(streak.object, streak.evictor) >= results->object_count))
-        make_room(results, 2 * MAX(streak.object, streak.evictor) + 1);
 
-    results->buckets[bucket].levels[level].misses[streak.cause] += streak.count;
-    results->objects[streak.object].levels[level].misses[streak.cause] += streak.count;
-    if (streak.cause == GLI_CAUSE_CAPACITY || streak.cause == GLI_CAUSE_CONFLICT) {
-        results->evictors[streak.evictor].levels[level].misses[streak.cause] += streak.count;
-        gli_tally_add(&causes->pairs, group_of(level, streak.cause), streak.object, streak.evictor,
-                      streak.count);
+    while (streak.counts) {
+        const GliCause cause = __builtin_ctzll(streak.counts) / STREAK_BITS;
+        const uint64_t count = (uint16_t)(streak.counts >> cause * STREAK_BITS);
+        const bool was_evicted = cause == GLI_CAUSE_CAPACITY || cause == GLI_CAUSE_CONFLICT;
+        const uint32_t highest = MAX(streak.object, was_evicted ? streak.evictor : 0);
+
+        streak.counts -= count << cause * STREAK_BITS;
+        if (GLI_UNLIKELY(highest >= results->object_count))
+            make_room(results, 2 * highest + 1);
+        results->buckets[bucket].levels[level].misses[cause] += count;
+        results->objects[streak.object].levels[level].misses[cause] += count;
+        if (was_evicted) {
+            results->evictors[streak.evictor].levels[level].misses[cause] += count;
+            gli_tally_add(&causes->pairs, group_of(level, cause), streak.object, streak.evictor,
+                          count);
+        }
     }
 }
 
-/* These misses all fall in one bucket of time. */
-static void count_by_object(Causes *causes, const GliWork *work, uint32_t level, uint32_t bucket,
-                            const GliMiss *miss, const GliMiss *end)
-{
-    while (miss < end) {
-        const GliMiss *first = miss;
-        const uint32_t object = work->objects[first->reference];
-        while (++miss < end && miss->evictor == first->evictor && miss->cause == first->cause &&
-               work->objects[miss->reference] == object)
-            continue;
-        count_streak(causes, level, bucket,
-                     (Streak){object, first->evictor, first->cause, (uint32_t)(miss - first)});
-    }
-}
+/* Where a level's misses are counted by set. */
+typedef struct {
+    GliLevelCauses *bins;
+    uint32_t sets;
+    uint32_t sets_in_a_bin;
+    unsigned shift; /* from an address to its line; to its bin, if the sets are a power of two */
+} Bins;
 
-static void count_by_place(Causes *causes, const GliWork *work, uint32_t level, const GliMiss *miss,
-                           const GliMiss *end)
+/* Counts misses by set and by slot for as long as they are of one streak, and returns its end. */
+GLI_INLINE const uint16_t *follow_streak(Streak *streak, const Causes *causes, const GliWork *work,
+                                         const GliMissList *list, const uint16_t *miss,
+                                         uint32_t level, Bins bins, bool masks_sets)
 {
-    const GliCacheLevel *shape = &causes->model->levels[level];
-    const uint32_t sets = shape->sets;
-    const uint32_t sets_in_a_bin = gli_sets_in_a_bin(shape);
-    const unsigned line_shift = (unsigned)__builtin_ctz(shape->line);
-    const unsigned bin_shift = (unsigned)__builtin_ctz(sets_in_a_bin);
+    static const uint64_t ONE[] = {1, UINT64_C(1) << STREAK_BITS, UINT64_C(1) << 2 * STREAK_BITS,
+                                   UINT64_C(1) << 3 * STREAK_BITS};
+    const uint16_t *end = list->references + list->count;
     const GliReference *simulated = work->simulated;
-    GliLevelCauses *bins = causes->results.set_bins;
     GliLevelCauses *slots = causes->results.slots;
 
-    for (; miss < end; miss++) {
-        uint64_t line = simulated[miss->reference].address >> line_shift;
-        uint64_t bin = GLI_UNLIKELY(sets & (sets - 1)) ? line % sets / sets_in_a_bin
-                                                       : (line & (sets - 1)) >> bin_shift;
-        bins[bin].levels[level].misses[miss->cause]++;
-        slots[work->batch.references[miss->reference].slot].levels[level].misses[miss->cause]++;
+    *streak = (Streak){work->objects[*miss], list->evictors[*miss], 0};
+    do {
+        const GliReference *reference = &simulated[*miss];
+        const size_t cause = gli_miss_cause(list, *miss);
+        const uint64_t number = reference->address >> bins.shift;
+        const uint64_t bin = masks_sets ? number & (MIN(bins.sets, GLI_MAX_SET_BINS) - 1)
+                                        : number % bins.sets / bins.sets_in_a_bin;
+        bins.bins[bin].levels[level].misses[cause]++;
+        slots[reference->slot].levels[level].misses[cause]++;
+        streak->counts += ONE[cause];
+    } while (++miss < end && work->objects[*miss] == streak->object &&
+             list->evictors[*miss] == streak->evictor);
+    return miss;
+}
+
+/* These misses all count, and fall in one bucket of time. */
+static void count_in_bucket(Causes *causes, const GliWork *work, uint32_t level, uint32_t bucket,
+                            GliMissList list)
+{
+    const GliCacheLevel *shape = &causes->model->levels[level];
+    const bool masks_sets = (shape->sets & (shape->sets - 1)) == 0;
+    Bins bins = {causes->results.set_bins, shape->sets, gli_sets_in_a_bin(shape)};
+
+    bins.shift = __builtin_ctz(shape->line) + (masks_sets ? __builtin_ctz(bins.sets_in_a_bin) : 0);
+    for (const uint16_t *miss = list.references; miss < list.references + list.count;) {
+        Streak streak;
+        miss = masks_sets ? follow_streak(&streak, causes, work, &list, miss, level, bins, true)
+                          : follow_streak(&streak, causes, work, &list, miss, level, bins, false);
+        count_streak(causes, level, bucket, streak);
     }
 }
 
 /* Takes the misses in runs that pass the filters and fall in one bucket. */
-static void count_misses(Causes *causes, const GliWork *work, uint32_t level, const GliMiss *miss,
-                         const GliMiss *end)
+static void count_misses(Causes *causes, const GliWork *work, uint32_t level)
 {
     const GliTimeAxis *axis = &causes->results.axis;
     const uint64_t position = work->batch.position;
+    GliMissList run = gli_classifier_misses(causes->classifier, level);
+    const uint16_t *end = run.references + run.count;
 
-    while (miss < end) {
-        const GliMiss *first = miss++;
-        if (!gli_work_counts(work, first->reference))
+    for (; run.references < end; run.references += run.count) {
+        run.count = 1;
+        if (!gli_work_counts(work, *run.references))
             continue;
-        uint32_t bucket = gli_time_axis_bucket(axis, position + first->reference);
+        uint32_t bucket = gli_time_axis_bucket(axis, position + *run.references);
         if (work->selected == GLI_SELECTED_ALL &&
-            gli_time_axis_bucket(axis, position + end[-1].reference) == bucket)
-            miss = end;
-        count_by_place(causes, work, level, first, miss);
-        count_by_object(causes, work, level, bucket, first, miss);
+            gli_time_axis_bucket(axis, position + end[-1]) == bucket)
+            run.count = (size_t)(end - run.references);
+        count_in_bucket(causes, work, level, bucket, run);
     }
 }
 
@@ -150,21 +170,24 @@ static void classify(void *state, GliWork *work)
 {
     Causes *causes = state;
     const GliBatch *batch = &work->batch;
+    const uint8_t *mask = work->selected == GLI_SELECTED_SOME ? work->mask : NULL;
     GliLoggedRun run = {
         .thread = batch->thread,
         .space = batch->space,
         .references = work->simulated,
         .count = batch->reference_count,
+        .levels = work->levels,
         .log = &work->log,
+        .misses = work->misses,
+        .miss_count = work->miss_count,
         .labels = work->objects,
-        .far_uses = causes->shares_distances ? work->far_uses : NULL,
-        .far_count = causes->shares_distances ? work->far_count : 0,
     };
     gli_classifier_run(causes->classifier, &run);
-    for (uint32_t level = 0; level < causes->level_count; level++) {
-        size_t count;
-        const GliMiss *misses = gli_classifier_misses(causes->classifier, level, &count);
-        count_misses(causes, work, level, misses, misses + count);
+    for (uint32_t level = 0; work->selected != GLI_SELECTED_NONE && level < causes->level_count;
+         level++) {
+        count_misses(causes, work, level);
+        causes->results.roomier_misses[level] +=
+            gli_classifier_roomier_misses(causes->classifier, level, mask);
     }
 
     if (gli_batch_ends_thread(batch))
@@ -272,6 +295,7 @@ static void keep(void *state, GliArchive *archive)
     GliCauses *results = &causes->results;
     uint32_t slot_count = gli_trace_dictionary(gli_pass_trace(causes->pass))->slot_count;
     GLI_ARCHIVE(archive, results->total);
+    GLI_ARCHIVE(archive, results->roomier_misses);
     GLI_ARCHIVE(archive, results->buckets);
     GLI_ARCHIVE(archive, results->set_bins);
     GLI_ARCHIVE(archive, results->object_count);

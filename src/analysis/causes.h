@@ -40,6 +40,7 @@ static inline uint32_t gli_sets_in_a_bin(const GliCacheLevel *level)
 
 typedef struct {
     GliLevelCauses total;
+    uint64_t roomier_misses[GLI_CACHE_MAX_LEVELS]; /* see gli_classifier_roomier_misses() */
     GliTimeAxis axis;
     GliLevelCauses buckets[GLI_MAX_BUCKETS];
     GliLevelCauses set_bins[GLI_MAX_SET_BINS]; /* by the set of the reference's first byte */

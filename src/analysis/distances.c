@@ -18,8 +18,6 @@ G_STATIC_ASSERT(GLI_BATCH_REFERENCES % BLOCK == 0);
 typedef struct {
     GliDistances results;
     GliReuse *reuse;
-    uint32_t floor;  /* L1's number of lines */
-    bool tells_near; /* otherwise, distances below the floor all count as 0 */
     uint64_t counts[LANES][KEYS];
 } Distances;
 
@@ -32,8 +30,6 @@ static void *start(GliPass *pass, GError **error)
     Distances *distances = g_new0(Distances, 1);
     distances->results.line = gli_pass_query(pass)->model.levels[0].line;
     distances->reuse = gli_reuse_new(distances->results.line, GLI_REUSE_MAX_HORIZON);
-    const GliCacheLevel *level = &gli_pass_query(pass)->model.levels[0];
-    distances->floor = level->sets * level->ways;
     return distances;
 }
 
@@ -67,48 +63,17 @@ static inline void count(Distances *distances, const GliWork *work, const uint8_
     }
 }
 
-static void count_far(Distances *distances, const GliWork *work)
+static void measure(void *state, GliWork *work)
 {
-    uint64_t near = work->selected == GLI_SELECTED_ALL ? work->batch.reference_count : 0;
-
-    for (size_t i = 0; work->selected == GLI_SELECTED_SOME && i < work->batch.reference_count; i++)
-        near += work->mask[i];
-    for (size_t i = 0, count = work->far_count; i < count; i++) {
-        uint32_t distance = work->far_uses[i].distance;
-        unsigned key = KEY_OF_ONE + (31 ^ (unsigned)__builtin_clz(distance));
-        if (!gli_work_counts(work, work->far_uses[i].reference))
-            continue;
-        distances->counts[i % LANES][key + (distance == GLI_REUSE_FIRST_USE)]++;
-        near--;
-    }
-    distances->counts[0][0] += near;
-}
-
-static void measure_all(Distances *distances, GliWork *work)
-{
+    Distances *distances = state;
     const GliBatch *batch = &work->batch;
 
     gli_reuse_run(distances->reuse, batch->space, work->simulated, batch->reference_count,
                   work->distances);
-    work->far_count = (uint32_t)gli_far_uses_of(work->distances, batch->reference_count,
-                                                distances->floor, work->far_uses);
     if (work->selected == GLI_SELECTED_ALL)
         count(distances, work, NULL);
     else if (work->selected == GLI_SELECTED_SOME)
         count(distances, work, work->mask);
-}
-
-static void measure(void *state, GliWork *work)
-{
-    Distances *distances = state;
-    if (distances->tells_near) {
-        measure_all(distances, work);
-    } else {
-        work->far_count = (uint32_t)gli_reuse_run_far(distances->reuse, work->batch.space,
-                                                      distances->floor, work->simulated,
-                                                      work->batch.reference_count, work->far_uses);
-        count_far(distances, work);
-    }
     for (uint32_t i = 0; i < work->ended_space_count; i++)
         gli_reuse_end_space(distances->reuse, work->ended_spaces[i]);
 }
@@ -152,14 +117,13 @@ static bool restore(void *state, GBytes *saved, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-/* Near distances have an entry of their own, which is read after the other and replaces it. */
 static void keep(void *state, GliArchive *archive)
 {
     GLI_ARCHIVE(archive, ((Distances *)state)->results);
 }
 
-const GliAnalysis gli_far_distances_analysis = {
-    .name = "far distances",
+const GliAnalysis gli_distances_analysis = {
+    .name = "distances",
     .start = start,
     .batch = measure,
     .finish = finish,
@@ -169,29 +133,9 @@ const GliAnalysis gli_far_distances_analysis = {
     .keep = keep,
 };
 
-static void *start_near(GliPass *pass, GError **error)
-{
-    Distances *distances = gli_pass_need(pass, &gli_far_distances_analysis, error);
-    if (distances)
-        distances->tells_near = true;
-    return distances;
-}
-
-static void free_nothing(G_GNUC_UNUSED void *state)
-{
-}
-
-const GliAnalysis gli_distances_analysis = {
-    .name = "distances",
-    .start = start_near,
-    .free = free_nothing,
-    .forgetful = true,
-    .keep = keep,
-};
-
 const GliDistances *gli_distances_of(const GliPass *pass)
 {
-    const Distances *distances = gli_pass_state(pass, &gli_far_distances_analysis);
+    const Distances *distances = gli_pass_state(pass, &gli_distances_analysis);
     return distances ? &distances->results : NULL;
 }
 

@@ -23,10 +23,6 @@ typedef struct {
 /* Also fills GliWork.distances. */
 extern const GliAnalysis gli_distances_analysis;
 
-/* The same for much less, but distances shorter than L1's count of lines are not told apart.
- * Both fill GliWork.far_uses. */
-extern const GliAnalysis gli_far_distances_analysis;
-
 const GliDistances *gli_distances_of(const GliPass *pass);
 
 /* The misses of a cache of 2^`power` lines, for a power below GLI_DISTANCE_CLASSES - 1. */

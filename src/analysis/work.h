@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "cache/cache.h"
-#include "cache/far.h"
 #include "trace/cursor.h"
 
 /* Consecutive steps in one function, with one call stack and no event between them. */
@@ -96,10 +95,6 @@ typedef struct {
 
     /* gli_distances_analysis: each reference's reuse distance, as gli_reuse_run() gives it. */
     uint32_t distances[GLI_BATCH_REFERENCES];
-
-    /* gli_far_distances_analysis: those of at least L1's number of lines. */
-    uint32_t far_count;
-    GliFarUse far_uses[GLI_BATCH_REFERENCES];
 
     /* gli_space_ends_analysis: the address spaces that have no thread after this batch. There may
      * be two, if the thread both left one by exec and ended. */

@@ -184,5 +184,6 @@ void gli_cache_log_clear(GliCacheLog *log)
 {
     g_free(log->places);
     g_free(log->changes);
+    g_free(log->spanners);
     *log = (GliCacheLog){0};
 }

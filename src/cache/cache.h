@@ -61,13 +61,27 @@ typedef struct {
     uint8_t level;
 } GliCacheChange;
 
+static inline bool gli_change_is_fetch(const GliCacheChange *change)
+{
+    return change->kind == GLI_CHANGE_FILL || change->kind == GLI_CHANGE_REPLACE;
+}
+
+/* A reference that spans lines of some level. */
+typedef struct {
+    uint32_t reference;
+    uint32_t first_change; /* that is of no earlier reference */
+} GliCacheSpanner;
+
 /* Plain data, which can be handed to another thread. Start it zeroed, and use it again and again:
  * each run overwrites it. */
 typedef struct {
-    uint32_t *places;        /* for each reference, the place in L1 of its first byte's line */
-    GliCacheChange *changes; /* in the order that they happened */
+    uint32_t *places;          /* for each reference, the place in L1 of its first byte's line */
+    GliCacheChange *changes;   /* in the order that they happened */
+    GliCacheSpanner *spanners; /* in order */
     size_t change_count;
-    size_t place_capacity;
+    size_t spanner_count;
+    size_t lower_fetches;  /* how many of the changes are fetches below L1 */
+    size_t place_capacity; /* and that of the spanners */
     size_t change_capacity;
 } GliCacheLog;
 

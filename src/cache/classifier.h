@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cache/cache.h"
-#include "cache/far.h"
 
 /* A miss has the first of these that applies. */
 typedef enum {
@@ -16,11 +15,9 @@ typedef enum {
 /* "compulsory" and so on. */
 const char *gli_cause_name(GliCause cause);
 
-typedef struct {
-    uint32_t reference; /* an index into the run */
-    uint32_t evictor;   /* for capacity and conflict, the label of the reference that evicted it */
-    GliCause cause;
-} GliMiss;
+enum {
+    GLI_MAX_LOGGED_RUN = 4096 /* references */
+};
 
 /* What went into gli_cache_run_logged(), and what came out. */
 typedef struct {
@@ -28,28 +25,52 @@ typedef struct {
     uint32_t space;
     const GliReference *references;
     size_t count;
+    const uint8_t *levels;
     const GliCacheLog *log;
-    const uint32_t *labels; /* any number for each reference, such as its object */
-    /* The far uses among this thread's own references, for L1's lines and their number, if the
-     * caller has them for every run. Otherwise NULL for every run. */
-    const GliFarUse *far_uses;
-    size_t far_count;
+    const uint32_t *labels; /* by reference: any number for each miss, such as its object */
+    const uint16_t *misses; /* the references that missed in L1, in order */
+    size_t miss_count;
 } GliLoggedRun;
+
+/* A run's misses in one level. The last two arrays are by reference, and only misses have a value.
+ */
+typedef struct {
+    const uint16_t *references; /* in order */
+    size_t count;
+    const uint8_t *marks;
+    const uint32_t *evictors; /* for capacity and conflict, the label of the one that evicted it */
+} GliMissList;
+
+/* A mark has a bit for each cause that applies but the last. */
+static inline GliCause gli_miss_cause(const GliMissList *list, size_t reference)
+{
+    return (GliCause)__builtin_ctz(list->marks[reference] | 1U << GLI_CAUSE_CONFLICT);
+}
+
+/* What a level could be enlarged to, in lines of L1's size: the largest power of two that is at
+ * most twice the level, but no fewer than L1 has. It is 0 if that is too many to follow. */
+uint32_t gli_roomier_lines(const GliCacheModel *model, uint32_t level);
 
 typedef struct GliClassifier GliClassifier;
 
 /* Each thread's history takes memory for every line that it has used. A thread with more than
- * most forgets its own once the others have over `budget` bytes. */
-GliClassifier *gli_classifier_new(const GliCacheModel *model, size_t budget);
+ * most forgets its own once the others have over `budget` bytes. It is quicker if it is promised
+ * that there will be only one thread. */
+GliClassifier *gli_classifier_new(const GliCacheModel *model, size_t budget, bool has_one_thread);
 void gli_classifier_free(GliClassifier *classifier);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GliClassifier, gli_classifier_free)
 
 /* Give it every run of the cache, in order. */
 void gli_classifier_run(GliClassifier *classifier, const GliLoggedRun *run);
 
-/* The last run's misses in one level, in order. They last until the next run. */
-const GliMiss *gli_classifier_misses(const GliClassifier *classifier, uint32_t level,
-                                     size_t *count);
+/* The last run's misses in one level. They last until the next run. */
+GliMissList gli_classifier_misses(const GliClassifier *classifier, uint32_t level);
+
+/* How many of the last run's references would miss in a fully associative LRU cache that all
+ * threads share, of gli_roomier_lines(). `mask` has a 1 for each that counts, or is NULL if all do.
+ */
+uint32_t gli_classifier_roomier_misses(const GliClassifier *classifier, uint32_t level,
+                                       const uint8_t *mask);
 
 /* These release the memory for a thread or a space that will make no more references. */
 void gli_classifier_end_thread(GliClassifier *classifier, uint32_t thread);

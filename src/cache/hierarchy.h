@@ -100,6 +100,7 @@ GLI_INLINE void gli_cache_replace(GliCache *cache, GliCore *core, uint32_t level
         GliCacheChange *change = gli_cache_note(cache, kind, level, line, place, 0);
         change->victim = gli_tag_line(victim);
         change->victim_space = spaces ? spaces[place] : core->space->number;
+        cache->log->lower_fetches += level > 0;
     }
 }
 

@@ -46,30 +46,40 @@ typedef struct {
     const uint32_t *hints;
     const uint64_t *tags;
     uint32_t *used;
-    uint32_t *places; /* of each probe, or NULL */
+    uint32_t *places; /* of each probe, and room for one more; or NULL */
     uint32_t clock;   /* counts the hits */
 } GliHits;
 
-GLI_INLINE bool gli_take_hit(GliHits *hits, size_t i)
+GLI_INLINE bool gli_find_hit(const GliHits *hits, size_t i, size_t *place)
 {
-    size_t place = hits->hints[hits->probes->hints[i]];
-
-    if (!gli_probe_fits(hits->probes->tags[i], hits->tags[place]))
-        return false;
-    hits->used[place] = ++hits->clock;
+    *place = hits->hints[hits->probes->hints[i]];
     if (hits->places)
-        hits->places[i] = (uint32_t)place;
-    return true;
+        hits->places[i] = (uint32_t)*place;
+    return gli_probe_fits(hits->probes->tags[i], hits->tags[*place]);
+}
+
+/* Stamps the hits of `count` probes from `i` on, and returns the next. */
+GLI_INLINE size_t gli_stamp_hits(GliHits *hits, size_t i, const size_t *places, unsigned count)
+{
+#pragma GCC unroll 4
+    for (unsigned next = 0; next < count; next++)
+        hits->used[places[next]] = ++hits->clock;
+    return i + count;
 }
 
 /* Takes plain hits from probe `i` on. Returns the index of the first that is none, or the count of
- * probes. Compilers do not unroll a loop with so many exits. */
+ * probes. It finds four before it stamps any, since a store whose address comes late holds up the
+ * loads after it. */
 GLI_INLINE size_t gli_take_hits(GliHits *hits, size_t i)
 {
-    const uint32_t before = hits->clock;
-
-    for (size_t next = i; gli_take_hit(hits, next) && gli_take_hit(hits, next + 1) &&
-                          gli_take_hit(hits, next + 2) && gli_take_hit(hits, next + 3);)
-        next += 4;
-    return i + (hits->clock - before);
+    for (size_t places[4];; i = gli_stamp_hits(hits, i, places, 4)) {
+        if (!gli_find_hit(hits, i, &places[0]))
+            return i;
+        if (!gli_find_hit(hits, i + 1, &places[1]))
+            return gli_stamp_hits(hits, i, places, 1);
+        if (!gli_find_hit(hits, i + 2, &places[2]))
+            return gli_stamp_hits(hits, i, places, 2);
+        if (!gli_find_hit(hits, i + 3, &places[3]))
+            return gli_stamp_hits(hits, i, places, 3);
+    }
 }

@@ -115,6 +115,16 @@ GliLineTable *gli_line_tables_get(GHashTable *tables, uint32_t space, uint32_t l
     return table;
 }
 
+size_t gli_line_tables_bytes(GHashTable *tables)
+{
+    size_t bytes = 0;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, tables);
+    for (void *table; g_hash_table_iter_next(&all, NULL, &table);)
+        bytes += gli_line_table_bytes(table);
+    return bytes;
+}
+
 typedef struct {
     uint32_t space;
     uint32_t line;

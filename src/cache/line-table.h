@@ -79,6 +79,8 @@ GHashTable *gli_line_tables_new(void);
 GliLineTable *gli_line_tables_get(GHashTable *tables, uint32_t space, uint32_t line,
                                   size_t cell_size);
 
+size_t gli_line_tables_bytes(GHashTable *tables);
+
 /* As in saving.h. The tables to restore into are empty. Returns how many cells they then have. */
 void gli_line_tables_save(GHashTable *tables, GString *saved);
 size_t gli_line_tables_restore(GHashTable *tables, const char **next);

@@ -7,20 +7,90 @@
  *
  * Near and far uses are settled in loops of their own, so that the choice between the window and
  * the bitmap, which no processor can predict, needs no branch. */
-#include "cache/reuse-private.h"
+#include "cache/reuse.h"
 
+#include "cache/line-table.h"
 #include "cache/model.h"
 #include "cache/saving.h"
 
 #include <string.h>
 
 enum {
-    WINDOW = GLI_REUSE_WINDOW,
+    UNUSED = 0,
+    FORGOTTEN = 1, /* the stamp of a line beyond the horizon */
+    FIRST_STAMP = 64,
+    WINDOW = 64,
+    FAN_BITS = 4,
+    FAN = 1 << FAN_BITS,
+    MAX_FANS = 7,
     CHUNK = 1024,
     MAX_CHUNK = 2 * CHUNK + GLI_CACHE_MAX_SPAN,
     MIN_STAMPS = 1 << 16,
     STAMPS_A_CELL = 8,
 };
+
+#define MAX_STAMPS ((size_t)1 << 31)
+
+/* For each of sixteen siblings, how many stamps have died under those before it. */
+typedef struct {
+    uint32_t before[FAN];
+} Fan;
+
+struct GliReuse {
+    GHashTable *tables; /* of each line's stamp */
+    uint32_t line;
+    uint32_t horizon;
+    bool avx2;
+
+    uint32_t clock; /* the next stamp */
+    uint32_t stamp_limit;
+    uint32_t live;
+    uint64_t window;                 /* bit N is stamp clock - 1 - N */
+    uint64_t later_than[WINDOW + 1]; /* masks for the window, by age */
+    uint64_t all_but[WINDOW + 1];
+
+    /* Stamp N is bit 63 - N % 64 of word N / 64. */
+    uint64_t *words;
+    uint32_t *retired_before; /* for each word, how many stamps retired alive before it */
+    uint32_t retired;
+    Fan *tree[MAX_FANS];
+    unsigned depth;
+};
+
+/* Of the live stamps in its word, how many are this one or earlier. */
+GLI_INLINE uint32_t rank_in_word(const uint64_t *words, uint32_t stamp)
+{
+    return (uint32_t)__builtin_popcountll(words[stamp / 64] >> (63 - stamp % 64));
+}
+
+/* Kills a retired stamp. Returns how many live stamps there were up to it, itself included. */
+GLI_INLINE uint32_t kill_retired(GliReuse *reuse, uint32_t stamp, unsigned depth)
+{
+    static const uint32_t STEP[2 * FAN] = {[FAN] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    uint32_t index = stamp / 64;
+    uint32_t rank = reuse->retired_before[index] + rank_in_word(reuse->words, stamp);
+    reuse->words[index] ^= (uint64_t)1 << (63 - stamp % 64);
+#pragma GCC unroll 7
+    for (unsigned level = 0; level < MAX_FANS; level++, index >>= FAN_BITS) {
+        if (level == depth)
+            break;
+        uint32_t *before = reuse->tree[level][index >> FAN_BITS].before;
+        const uint32_t *ones_after = STEP + FAN - 1 - index % FAN;
+        rank -= before[index % FAN];
+        for (unsigned sibling = 0; sibling < FAN; sibling++)
+            before[sibling] += ones_after[sibling];
+    }
+    return rank;
+}
+
+/* Takes away a line's stamp, which is not in the window, and returns the distance of that use. */
+GLI_INLINE uint32_t take_stamp(GliReuse *reuse, uint32_t stamp, uint32_t *live, unsigned depth)
+{
+    if (GLI_LIKELY(stamp >= FIRST_STAMP))
+        return *live - kill_retired(reuse, stamp, depth);
+    ++*live;
+    return stamp == UNUSED ? GLI_REUSE_FIRST_USE : GLI_REUSE_BEYOND;
+}
 
 /* The uses of lines that some references make. */
 typedef struct {
@@ -39,10 +109,10 @@ static void free_bitmap(GliReuse *reuse)
         g_free(reuse->tree[level]);
 }
 
-uint32_t gli_reuse_add_stamps(GliReuse *reuse, uint32_t count)
+/* Retires that many live stamps at once, while the window is empty. */
+static void add_stamps(GliReuse *reuse, uint32_t count)
 {
-    const uint32_t first = reuse->clock - WINDOW;
-    uint32_t word = first / 64;
+    uint32_t word = (reuse->clock - WINDOW) / 64;
 
     for (uint32_t done = 0; done < count; done += 64, word++) {
         reuse->words[word] = UINT64_MAX << (64 - MIN(count - done, 64));
@@ -50,24 +120,23 @@ uint32_t gli_reuse_add_stamps(GliReuse *reuse, uint32_t count)
     }
     reuse->retired += count;
     reuse->clock = word * 64 + WINDOW;
-    return first;
 }
 
 /* Starts a bitmap whose first `live` stamps are live, and leaves the window empty. */
 static void start_bitmap(GliReuse *reuse, size_t cells)
 {
-    reuse->stamp_limit = MIN(MIN_STAMPS + STAMPS_A_CELL * (cells + reuse->live), GLI_MAX_STAMPS);
+    reuse->stamp_limit = MIN(MIN_STAMPS + STAMPS_A_CELL * (cells + reuse->live), MAX_STAMPS);
     uint32_t word_count = reuse->stamp_limit / 64 + 1;
     reuse->words = g_new0(uint64_t, word_count);
     reuse->retired_before = g_new0(uint32_t, word_count);
     reuse->depth = 0;
-    for (uint32_t last = word_count - 1; last > 0; last >>= GLI_FAN_BITS)
-        reuse->tree[reuse->depth++] = g_new0(GliFan, (last >> GLI_FAN_BITS) + 1);
+    for (uint32_t last = word_count - 1; last > 0; last >>= FAN_BITS)
+        reuse->tree[reuse->depth++] = g_new0(Fan, (last >> FAN_BITS) + 1);
 
     reuse->retired = 0;
     reuse->window = 0;
-    reuse->clock = GLI_FIRST_STAMP + WINDOW;
-    gli_reuse_add_stamps(reuse, reuse->live);
+    reuse->clock = FIRST_STAMP + WINDOW;
+    add_stamps(reuse, reuse->live);
 }
 
 GliReuse *gli_reuse_new(uint32_t line, uint32_t horizon)
@@ -92,7 +161,6 @@ void gli_reuse_free(GliReuse *reuse)
         return;
     free_bitmap(reuse);
     g_hash_table_unref(reuse->tables);
-    g_free(reuse->stretch);
     g_free(reuse);
 }
 
@@ -103,19 +171,7 @@ void gli_reuse_set_fast_paths(GliReuse *reuse, bool enabled)
 
 void gli_reuse_end_space(GliReuse *reuse, uint32_t space)
 {
-    if (reuse->stretch)
-        gli_reuse_end_stretch(reuse);
     g_hash_table_remove(reuse->tables, GUINT_TO_POINTER(space));
-}
-
-size_t gli_reuse_bytes(const GliReuse *reuse)
-{
-    size_t bytes = reuse->stamp_limit / 4 + gli_reuse_stretch_bytes(reuse->stretch);
-    GHashTableIter tables;
-    g_hash_table_iter_init(&tables, reuse->tables);
-    for (void *table; g_hash_table_iter_next(&tables, NULL, &table);)
-        bytes += gli_line_table_bytes(table);
-    return bytes;
 }
 
 /* Needs `retired_before` to count the live stamps. Returns the number of cells. */
@@ -125,18 +181,16 @@ static size_t renumber_table(const GliReuse *reuse, GliLineTable *table, uint32_
         uint32_t *stamps = table->pages[i].cells;
         for (unsigned line = 0; stamps && line < GLI_PAGE_LINES; line++) {
             uint32_t stamp = stamps[line];
-            if (stamp < GLI_FIRST_STAMP)
+            if (stamp < FIRST_STAMP)
                 continue;
-            uint32_t rank =
-                reuse->retired_before[stamp / 64] + gli_rank_in_word(reuse->words, stamp);
-            stamps[line] =
-                rank > excess ? GLI_FIRST_STAMP + rank - excess - 1 : GLI_STAMP_FORGOTTEN;
+            uint32_t rank = reuse->retired_before[stamp / 64] + rank_in_word(reuse->words, stamp);
+            stamps[line] = rank > excess ? FIRST_STAMP + rank - excess - 1 : FORGOTTEN;
         }
     }
     return table->page_count * GLI_PAGE_LINES;
 }
 
-void gli_reuse_renumber(GliReuse *reuse)
+static void renumber(GliReuse *reuse)
 {
     for (uint32_t bit = 0; bit < WINDOW; bit++) {
         uint32_t stamp = reuse->clock - 1 - bit;
@@ -161,9 +215,7 @@ void gli_reuse_renumber(GliReuse *reuse)
 /* Once the stamps are renumbered, the bitmap follows from their number. */
 void gli_reuse_save(GliReuse *reuse, GString *saved)
 {
-    if (reuse->stretch)
-        gli_reuse_end_stretch(reuse);
-    gli_reuse_renumber(reuse);
+    renumber(reuse);
     GLI_SAVE(saved, reuse->live);
     gli_line_tables_save(reuse->tables, saved);
 }
@@ -244,7 +296,7 @@ GLI_INLINE void settle_far(GliReuse *reuse, const uint32_t *stamps, uint64_t far
     unsigned depth = reuse->depth;
     for (; far; far &= far - 1) {
         size_t i = (size_t)__builtin_ctzll(far);
-        distances[i] = gli_reuse_take_stamp(reuse, stamps[i], &live, depth);
+        distances[i] = take_stamp(reuse, stamps[i], &live, depth);
     }
     reuse->live = live;
 }
@@ -288,7 +340,7 @@ GLI_INLINE void run(GliReuse *reuse, GliLineTable *table, const GliReference *re
     Chunk chunk;
     for (size_t done = 0; done < count;) {
         if (reuse->clock + MAX_CHUNK > reuse->stamp_limit)
-            gli_reuse_renumber(reuse);
+            renumber(reuse);
         size_t taken = find_cells(table, reuse->line, references + done, count - done, &chunk);
         settle(reuse, &chunk);
         give_distances(&chunk, distances + done);

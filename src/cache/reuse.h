@@ -33,8 +33,6 @@ void gli_reuse_run(GliReuse *reuse, uint32_t space, const GliReference *referenc
 /* Releases the memory for a space that will make no more references. */
 void gli_reuse_end_space(GliReuse *reuse, uint32_t space);
 
-size_t gli_reuse_bytes(const GliReuse *reuse);
-
 /* As in saving.h. What is restored into is new, with the same line and horizon. */
 void gli_reuse_save(GliReuse *reuse, GString *saved);
 void gli_reuse_restore(GliReuse *reuse, const char **next);

@@ -144,6 +144,10 @@ GLI_INLINE uint8_t simulate(GliCache *cache, GliCore *core, const GliReference *
 __attribute__((noinline)) static uint8_t simulate_spanning(GliCache *cache, GliCore *core,
                                                            const GliReference *reference)
 {
+    GliCacheLog *log = cache->log;
+    if (log)
+        log->spanners[log->spanner_count++] =
+            (GliCacheSpanner){cache->reference, (uint32_t)log->change_count};
     return simulate(cache, core, reference, true, cache->avx2);
 }
 
@@ -237,14 +241,15 @@ void gli_cache_run_logged(GliCache *cache, uint32_t thread, uint32_t space,
                           const GliReference *references, size_t count, uint8_t *levels,
                           GliCacheLog *log)
 {
-    if (log->place_capacity < count) {
-        log->place_capacity = MAX(count, 2 * log->place_capacity);
+    if (log->place_capacity <= count) {
+        log->place_capacity = MAX(count + 1, 2 * log->place_capacity);
         log->places = g_renew(uint32_t, log->places, log->place_capacity);
+        log->spanners = g_renew(GliCacheSpanner, log->spanners, log->place_capacity);
     }
     /* Never NULL, so that readers may point at the end of an empty log. */
     if (!log->changes)
         gli_cache_log_grow(log);
-    log->change_count = 0;
+    log->change_count = log->spanner_count = log->lower_fetches = 0;
     cache->log = log;
     gli_cache_run(cache, thread, space, references, count, levels);
     cache->log = NULL;

@@ -188,19 +188,24 @@ static void classify(const GliStretch *stretch, void *data)
 {
     Court *court = data;
     uint32_t positions[GLI_BATCH_REFERENCES];
-    for (uint32_t i = 0; i < stretch->count; i++)
+    uint16_t missed[GLI_BATCH_REFERENCES];
+    GliLoggedRun run = {stretch->thread, stretch->space, stretch->simulated, stretch->count,
+                        stretch->levels, stretch->log,   positions,          missed};
+    for (uint32_t i = 0; i < stretch->count; i++) {
         positions[i] = (uint32_t)stretch->position + i;
-    gli_classifier_run(court->classifier,
-                       &(GliLoggedRun){stretch->thread, stretch->space, stretch->simulated,
-                                       stretch->count, stretch->log, positions});
+        if (stretch->levels[i])
+            missed[run.miss_count++] = (uint16_t)i;
+    }
+    gli_classifier_run(court->classifier, &run);
     for (uint32_t level = 0; level < COURT_LEVELS; level++) {
-        size_t count = 0;
-        const GliMiss *misses = gli_classifier_misses(court->classifier, level, &count);
-        for (const GliMiss *miss = misses; miss < misses + count; miss++) {
-            const GliReference *reference = &stretch->simulated[miss->reference];
-            Verdict verdict = {stretch->position + miss->reference, miss->cause, miss->evictor};
+        GliMissList misses = gli_classifier_misses(court->classifier, level);
+        for (size_t miss = 0; miss < misses.count; miss++) {
+            const uint32_t i = misses.references[miss];
+            const GliReference *reference = &stretch->simulated[i];
+            Verdict verdict = {stretch->position + i, gli_miss_cause(&misses, i),
+                               misses.evictors[i]};
             if (reference->address % 64 + reference->size <= 64)
-                g_array_append_val(court->verdicts[level][miss->cause], verdict);
+                g_array_append_val(court->verdicts[level][verdict.cause], verdict);
         }
     }
 }
@@ -219,7 +224,7 @@ TEST(after_any_seek_a_miss_has_the_cause_and_evictor_that_a_report_gives_it)
 {
     g_autoptr(GliProfile) run = busy_run_on("L1=4K:4:64,L2=16K:4:64,L3=64K:8:128:random");
     g_autoptr(GliPlayer) player = gli_player_new_without_objects(run->pass, NULL);
-    g_autoptr(GliClassifier) classifier = gli_classifier_new(run->model, SIZE_MAX);
+    g_autoptr(GliClassifier) classifier = gli_classifier_new(run->model, SIZE_MAX, false);
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     Court court = {classifier};
     for (int i = 0; i < COURT_LEVELS * GLI_CAUSE_COUNT; i++) {

@@ -2,7 +2,7 @@
 #include "harness.h"
 
 #include "cache/classifier.h"
-#include "cache/far.h"
+#include "cache/reuse.h"
 
 #include <string.h>
 
@@ -92,53 +92,6 @@ TEST(distances_agree_with_a_list)
     compare_distances(4, 128, 1, true);
 }
 
-/* Some references are longer than the floor, and some lines are a whole table of slots apart. */
-static void compare_far_uses(uint32_t seed, uint32_t floor, unsigned footprint_bits)
-{
-    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    g_autoptr(GliReuse) whole = gli_reuse_new(64, GLI_REUSE_MAX_HORIZON);
-    g_autoptr(GliReuse) hurried = gli_reuse_new(64, GLI_REUSE_MAX_HORIZON);
-    static GliReference references[2 * MAX_BATCH];
-    static uint32_t wanted[2 * MAX_BATCH];
-    static GliFarUse uses[2 * MAX_BATCH];
-    size_t far = 0;
-
-    for (uint32_t batch = 0; batch < 60; batch++) {
-        size_t count = (size_t)g_rand_int_range(random, 0, 2 * MAX_BATCH);
-        for (size_t i = 0; i < count; i++) {
-            references[i] = random_reference(random, footprint_bits);
-            references[i].address += g_rand_int_range(random, 0, 100) ? 0 : 1 << 20;
-            references[i].size += g_rand_int_range(random, 0, 2000) ? 0 : 40000;
-        }
-        uint32_t space = batch % 7 == 3;
-        gli_reuse_run(whole, space, references, count, wanted);
-        size_t found = gli_reuse_run_far(hurried, space, floor, references, count, uses);
-        size_t next = 0;
-        for (size_t i = 0; i < count; i++) {
-            if (wanted[i] < floor)
-                continue;
-            REQUIRE(next < found && uses[next].reference == i && uses[next].distance == wanted[i]);
-            next++;
-            far += wanted[i] != GLI_REUSE_FIRST_USE;
-        }
-        REQUIRE(next == found);
-        if (batch % 25 == 24) {
-            gli_reuse_end_space(whole, 1);
-            gli_reuse_end_space(hurried, 1);
-        }
-    }
-    CU_ASSERT(far > 1000);
-}
-
-TEST(far_uses_are_those_that_whole_distances_give)
-{
-    compare_far_uses(4, 4096, 20);
-    compare_far_uses(5, 8, 13);
-    compare_far_uses(1, 512, 17);
-    compare_far_uses(2, 64, 13);
-    compare_far_uses(3, 768, 22);
-}
-
 TEST(a_sweep_has_the_distance_of_its_length)
 {
     enum {
@@ -163,6 +116,7 @@ typedef struct {
     GliCache *cache;
     GliClassifier *classifier;
     GliCacheLog log;
+    uint16_t misses[MAX_BATCH];
     GArray *stacks[THREADS][GLI_CACHE_MAX_LEVELS];
 } Machine;
 
@@ -177,12 +131,12 @@ static void machine_clear(Machine *machine)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Machine, machine_clear)
 
-static Machine machine_new(const char *model, size_t budget)
+static Machine machine_new(const char *model, size_t budget, bool has_one_thread)
 {
     Machine machine = {0};
     REQUIRE(gli_cache_model_parse(&machine.model, model, NULL));
     machine.cache = gli_cache_new(&machine.model);
-    machine.classifier = gli_classifier_new(&machine.model, budget);
+    machine.classifier = gli_classifier_new(&machine.model, budget, has_one_thread);
     for (int i = 0; i < THREADS * GLI_CACHE_MAX_LEVELS; i++)
         machine.stacks[i % THREADS][i / THREADS] = g_array_new(FALSE, FALSE, sizeof(Entry));
     return machine;
@@ -193,7 +147,11 @@ static void machine_run(Machine *machine, uint32_t thread, uint32_t space,
                         uint8_t *levels)
 {
     gli_cache_run_logged(machine->cache, thread, space, references, count, levels, &machine->log);
-    GliLoggedRun run = {thread, space, references, count, &machine->log, labels, NULL};
+    GliLoggedRun run = {thread, space,         references, count,
+                        levels, &machine->log, labels,     machine->misses};
+    for (size_t i = 0; i < count; i++)
+        if (levels[i])
+            machine->misses[run.miss_count++] = (uint16_t)i;
     gli_classifier_run(machine->classifier, &run);
 }
 
@@ -256,20 +214,16 @@ static void compare_batch(Machine *machine, GRand *random, uint64_t *seen)
             GliCause want = naive_cause(machine, thread, level, references[i]);
             if (level == levels[i])
                 break;
-            size_t count;
-            const GliMiss *misses = gli_classifier_misses(machine->classifier, level, &count);
-            REQUIRE(next[level] < count && misses[next[level]].reference == i);
-            REQUIRE(misses[next[level]++].cause == want);
+            GliMissList misses = gli_classifier_misses(machine->classifier, level);
+            REQUIRE(next[level] < misses.count && misses.references[next[level]++] == i);
+            REQUIRE(gli_miss_cause(&misses, i) == want);
             seen[want]++;
         }
         if (references[i].access & GLI_WRITE)
             naive_write(machine, thread, references[i]);
     }
-    for (uint32_t level = 0; level < machine->model.level_count; level++) {
-        size_t count;
-        gli_classifier_misses(machine->classifier, level, &count);
-        REQUIRE(count == next[level]);
-    }
+    for (uint32_t level = 0; level < machine->model.level_count; level++)
+        REQUIRE(gli_classifier_misses(machine->classifier, level).count == next[level]);
 }
 
 TEST(causes_agree_with_their_definitions)
@@ -282,7 +236,7 @@ TEST(causes_agree_with_their_definitions)
     };
     for (uint32_t i = 0; i < G_N_ELEMENTS(MODELS); i++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(i);
-        g_auto(Machine) machine = machine_new(MODELS[i], SIZE_MAX);
+        g_auto(Machine) machine = machine_new(MODELS[i], SIZE_MAX, false);
         uint64_t seen[GLI_CAUSE_COUNT] = {0};
         for (int batch = 0; batch < 600; batch++)
             compare_batch(&machine, random, seen);
@@ -291,27 +245,173 @@ TEST(causes_agree_with_their_definitions)
     }
 }
 
-static GliMiss miss_of(Machine *machine, uint32_t thread, uint32_t space, uint64_t address,
-                       uint32_t label)
+/* Follows a run in other ways than the classifier does. */
+typedef struct {
+    GliReuse *all;                 /* of every reference */
+    GliReuse *own[THREADS];        /* of each thread's */
+    GliReuse *lower;               /* of those that reach L2 */
+    GHashTable *evictors[THREADS]; /* of the lines that each thread's L1 has lost */
+    uint64_t seen[2]
+                 [GLI_CAUSE_COUNT + 1]; /* by level: each cause, then reuses that miss if roomier */
+} Witness;
+
+static void check_roomier(const Machine *machine, Witness *witness, const uint32_t *distances,
+                          const uint8_t *mask, size_t count)
+{
+    for (uint32_t level = 0; level < 2; level++) {
+        uint32_t want = 0;
+        for (size_t i = 0; i < count; i++) {
+            bool misses = distances[i] >= gli_roomier_lines(&machine->model, level);
+            want += misses && (!mask || mask[i]);
+            witness->seen[level][GLI_CAUSE_COUNT] += misses && distances[i] != GLI_REUSE_FIRST_USE;
+        }
+        REQUIRE(gli_classifier_roomier_misses(machine->classifier, level, mask) == want);
+    }
+}
+
+/* `distances` has one for each reference that reached the level. */
+static void check_causes(const Machine *machine, Witness *witness, uint32_t level,
+                         const uint32_t *distances)
+{
+    const GliCacheLevel *shape = &machine->model.levels[level];
+    GliMissList misses = gli_classifier_misses(machine->classifier, level);
+    for (size_t i = 0; i < misses.count; i++) {
+        uint32_t distance = distances[misses.references[i]];
+        GliCause want = distance == GLI_REUSE_FIRST_USE         ? GLI_CAUSE_COMPULSORY
+                        : distance >= shape->sets * shape->ways ? GLI_CAUSE_CAPACITY
+                                                                : GLI_CAUSE_CONFLICT;
+        REQUIRE(gli_miss_cause(&misses, misses.references[i]) == want);
+        witness->seen[level][want]++;
+    }
+}
+
+static void check_evictors(const Machine *machine, GHashTable *evictors, const uint32_t *labels)
+{
+    GliMissList misses = gli_classifier_misses(machine->classifier, 0);
+    uint32_t last = UINT32_MAX;
+    for (size_t i = 0; i < machine->log.change_count; i++) {
+        const GliCacheChange *change = &machine->log.changes[i];
+        if (change->level > 0 || !gli_change_is_fetch(change))
+            continue;
+        if (change->kind == GLI_CHANGE_REPLACE)
+            g_hash_table_insert(evictors, GSIZE_TO_POINTER(change->victim),
+                                GUINT_TO_POINTER(labels[change->reference]));
+        void *want = g_hash_table_lookup(evictors, GSIZE_TO_POINTER(change->line));
+        if (want && change->reference != last)
+            REQUIRE(misses.evictors[change->reference] == GPOINTER_TO_UINT(want));
+        last = change->reference;
+    }
+}
+
+/* Only reads, so that no miss is for coherence. A few references are longer than L1. */
+static void witness_batch(Machine *machine, Witness *witness, GRand *random, uint32_t thread,
+                          unsigned footprint_bits)
+{
+    static GliReference references[MAX_BATCH];
+    static uint32_t labels[MAX_BATCH];
+    static uint32_t distances[MAX_BATCH];
+    static uint8_t levels[MAX_BATCH];
+    static uint8_t mask[MAX_BATCH];
+    const size_t count = (size_t)g_rand_int_range(random, 0, MAX_BATCH);
+    const uint32_t space = space_of(thread);
+
+    for (size_t i = 0; i < count; i++) {
+        references[i] = random_reference(random, footprint_bits);
+        references[i].access = GLI_READ;
+        references[i].size += g_rand_int_range(random, 0, 5000) ? 0 : 40000;
+        labels[i] = g_rand_int(random) | 1;
+        mask[i] = labels[i] >> 31;
+    }
+    machine_run(machine, thread, space, references, labels, count, levels);
+    gli_reuse_run(witness->all, space, references, count, distances);
+    check_roomier(machine, witness, distances, count % 2 ? mask : NULL, count);
+    gli_reuse_run(witness->own[thread], space, references, count, distances);
+    check_causes(machine, witness, 0, distances);
+    check_evictors(machine, witness->evictors[thread], labels);
+    for (size_t i = 0; i < count; i++)
+        if (levels[i])
+            gli_reuse_run(witness->lower, space, &references[i], 1, &distances[i]);
+    check_causes(machine, witness, 1, distances);
+}
+
+static void move_to_new_classifier(Machine *machine, bool has_one_thread)
+{
+    g_autoptr(GBytes) saved = gli_classifier_save(machine->classifier);
+    gli_classifier_free(machine->classifier);
+    machine->classifier = gli_classifier_new(&machine->model, SIZE_MAX, has_one_thread);
+    gli_classifier_restore(machine->classifier, saved);
+}
+
+/* Long enough that stamps and times run out. Now and then a run keeps to a few lines. */
+static void witness_run(const char *model, unsigned footprint_bits, uint32_t threads)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(footprint_bits);
+    g_auto(Machine) machine = machine_new(model, SIZE_MAX, threads == 1);
+    Witness witness = {.all = gli_reuse_new(64, GLI_REUSE_MAX_HORIZON),
+                       .lower = gli_reuse_new(machine.model.levels[1].line, GLI_REUSE_MAX_HORIZON)};
+    for (uint32_t i = 0; i < threads; i++) {
+        witness.own[i] = gli_reuse_new(64, GLI_REUSE_MAX_HORIZON);
+        witness.evictors[i] = g_hash_table_new(NULL, NULL);
+    }
+    for (uint32_t batch = 0; batch < 300; batch++) {
+        witness_batch(&machine, &witness, random,
+                      (uint32_t)g_rand_int_range(random, 0, (int32_t)threads),
+                      batch / 60 == 3 ? 8 : footprint_bits);
+        if (batch == 20)
+            move_to_new_classifier(&machine, threads == 1);
+    }
+    for (uint32_t level = 0; level < 2; level++) {
+        const uint64_t *seen = witness.seen[level];
+        CU_ASSERT(seen[GLI_CAUSE_CAPACITY] > 100 && seen[GLI_CAUSE_CONFLICT] > 100);
+        CU_ASSERT(seen[GLI_CAUSE_COUNT] > 100);
+    }
+    for (uint32_t i = 0; i < threads; i++) {
+        gli_reuse_free(witness.own[i]);
+        g_hash_table_unref(witness.evictors[i]);
+    }
+    gli_reuse_free(witness.all);
+    gli_reuse_free(witness.lower);
+}
+
+TEST(long_runs_have_the_causes_that_whole_distances_give)
+{
+    witness_run("L1=32K:8:64,L2=256K:8:64", 22, 1);
+    witness_run("L1=48K:12:64,L2=1536K:2:64", 24, 1);
+    witness_run("L1=256K:4:64:random,L2=512K:2:32", 21, 1);
+    witness_run("L1=1K:2:64,L2=8K:2:128", 16, THREADS);
+}
+
+TEST(long_runs_have_those_causes_without_fast_paths)
+{
+    g_setenv("GLIMPSES_NO_FAST_PATHS", "1", TRUE);
+    witness_run("L1=4K:4:64,L2=16K:4:64", 17, 1);
+    g_unsetenv("GLIMPSES_NO_FAST_PATHS");
+}
+
+typedef struct {
+    GliCause cause;
+    uint32_t evictor;
+} Miss;
+
+static Miss miss_of(Machine *machine, uint32_t thread, uint32_t space, uint64_t address,
+                    uint32_t label)
 {
     uint8_t level;
     GliReference reference = {.address = address, .size = 1, .access = GLI_READ};
     machine_run(machine, thread, space, &reference, &label, 1, &level);
-    size_t count;
-    const GliMiss *misses =
-        gli_classifier_misses(machine->classifier, machine->model.level_count - 1, &count);
-    REQUIRE(count == 1);
-    return misses[0];
+    GliMissList misses = gli_classifier_misses(machine->classifier, machine->model.level_count - 1);
+    REQUIRE(misses.count == 1);
+    return (Miss){gli_miss_cause(&misses, 0), misses.evictors[0]};
 }
 
 TEST(the_evictor_may_be_in_another_space)
 {
     /* L2 has two sets of one line, and all but address 64 fall in the first. */
-    g_auto(Machine) machine = machine_new("L1=64:1:64,L2=128:1:64", SIZE_MAX);
+    g_auto(Machine) machine = machine_new("L1=64:1:64,L2=128:1:64", SIZE_MAX, false);
     miss_of(&machine, 1, 0, 0, 10);
     miss_of(&machine, 2, 1, 0, 20);
     miss_of(&machine, 1, 0, 64, 30);
-    GliMiss miss = miss_of(&machine, 1, 0, 0, 40);
+    Miss miss = miss_of(&machine, 1, 0, 0, 40);
     ASSERT_INT(miss.evictor, 20);
     ASSERT_INT(miss.cause, GLI_CAUSE_CAPACITY);
     miss_of(&machine, 1, 0, 128, 50);
@@ -322,7 +422,7 @@ TEST(the_evictor_may_be_in_another_space)
 
 TEST(threads_over_budget_forget_and_say_so)
 {
-    g_auto(Machine) machine = machine_new("L1=64:1:64", 1);
+    g_auto(Machine) machine = machine_new("L1=64:1:64", 1, false);
     miss_of(&machine, 1, 0, 0, 0);
     miss_of(&machine, 1, 0, 64, 0);
     CU_ASSERT_FALSE(gli_classifier_forgot(machine.classifier));

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/distances.h"
 #include "analysis/object-names.h"
 #include "analysis/selection.h"
 #include "analysis/simulation.h"
@@ -92,8 +91,10 @@ static bool has_references(const GliPass *pass)
 bool gli_evidence_need(GliPass *pass, GError **error)
 {
     static const GliAnalysis *const of_references[] = {
-        &gli_object_costs_analysis, &gli_far_distances_analysis, &gli_causes_analysis,
-        &gli_patterns_analysis,     &offsets_analysis,
+        &gli_object_costs_analysis,
+        &gli_causes_analysis,
+        &gli_patterns_analysis,
+        &offsets_analysis,
     };
     for (size_t i = 0; has_references(pass) && i < G_N_ELEMENTS(of_references); i++)
         if (!gli_pass_need(pass, of_references[i], error))

@@ -1,5 +1,4 @@
 /* Data that is used again and again, and is only a little too large for a level. */
-#include "analysis/distances.h"
 #include "analysis/findings/kinds.h"
 #include "analysis/words.h"
 
@@ -20,16 +19,14 @@ static GliSpot *find_worst_spot(GliEvidence *evidence, uint32_t level)
 
 static void judge_level(GliEvidence *evidence, uint32_t level)
 {
-    const GliDistances *distances = gli_distances_of(evidence->pass);
     const GliCacheLevel *shape = &evidence->model->levels[level];
-    /* The largest power of two lines that is at most twice the level. */
-    unsigned power = g_bit_storage(shape->size / distances->line);
-    if (power >= GLI_DISTANCE_CLASSES - 1)
+    uint32_t lines = gli_roomier_lines(evidence->model, level);
+    if (!lines)
         return;
 
     const uint64_t *causes = gli_causes_of(evidence->pass)->total.levels[level].misses;
     uint64_t misses = evidence->costs->total.misses[level];
-    uint64_t left = MIN(misses, gli_distances_misses(distances, power));
+    uint64_t left = MIN(misses, gli_causes_of(evidence->pass)->roomier_misses[level]);
     uint64_t saved = MIN(misses - left, causes[GLI_CAUSE_CAPACITY]);
     double weight = (double)saved * gli_evidence_miss_weight(evidence, level);
     GliSpot *spot = find_worst_spot(evidence, level);
@@ -38,7 +35,7 @@ static void judge_level(GliEvidence *evidence, uint32_t level)
         return;
 
     g_autofree char *size = gli_words_bytes(shape->size);
-    g_autofree char *enough = gli_words_bytes((uint64_t)distances->line << power);
+    g_autofree char *enough = gli_words_bytes((uint64_t)evidence->model->levels[0].line * lines);
     g_autofree char *avoided = gli_evidence_describe_misses(evidence, level, saved);
     GliFinding finding = gli_spot_explain(spot);
     finding.weight = weight;
