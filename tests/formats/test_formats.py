@@ -11,6 +11,7 @@ What a lone thread cannot show is in traces of pair.c, built the same way but wi
 -pthread: threads-MAJOR.MINOR.glimpses is `record --aliases ./pair 100000`, and
 samples-MAJOR.MINOR.glimpses is `record --level sample ./pair 100000000`.
 scattered-1.2.glimpses is of scattered.c, built and recorded like subject.c but with no tracepoint.
+tries-1.2.glimpses is `record --level calls ./tries`, of tries.c built like pair.c.
 """
 
 import re
@@ -62,6 +63,12 @@ def test_stored_threads():
     assert one(trace.report("objects"), name="counters")["references"] == 400_000
     assert one(trace.report("aliases"), function="add_up")["overlapping_calls"] == 2
     assert one(trace.report("findings"), kind="false-sharing")["object"] == "counters"
+
+
+def test_stored_tries():
+    # A call that lacked the mark of a try would count as a waiter, since the mutex is held.
+    gate = one(Trace(TESTS / "formats/tries-1.2.glimpses").report("locks"), name="gate")
+    assert (gate["acquisitions"], gate["failures"], gate["most_waiters"]) == (1, 5, 0)
 
 
 def test_stored_samples():
