@@ -16,8 +16,9 @@ from common import (
     recording,
 )
 
-# Each makes about 33,000 references.
+# Each makes about 49,000 references. Threads make fewer, since they take longer to simulate.
 WALKS = 10_000
+THREAD_WALKS = 2_500
 
 
 def start_up(folder: Path, rounds: int) -> None:
@@ -47,7 +48,7 @@ def walk(name: str, program: Command, folder: Path, rounds: int) -> list[str]:
         f"{references / 1e6:.0f}",
         f"{record.seconds + report.seconds:.1f}",
         f"{max(record.peak_bytes, report.peak_bytes) / MIB:.0f}",
-        *(f"{each.cpu_seconds / references * 1e9:.1f}" for each in (record, report)),
+        *(f"{each.cpu_seconds / references * 1e9:.2f}" for each in (record, report)),
     ]
 
 
@@ -58,8 +59,9 @@ def run(folder: Path, rounds: int) -> None:
     print_table(
         [
             ["Walkers", *heads],
-            walk("one thread", [program, "1", str(WALKS)], folder, rounds),
-            walk("ten times the run", [program, "1", str(10 * WALKS)], folder, 1),
-            walk("two threads", [program, "2", str(WALKS)], folder, rounds),
+            walk("the main thread alone", [program, "0", str(WALKS)], folder, rounds),
+            walk("ten times the run", [program, "0", str(10 * WALKS)], folder, 1),
+            walk("one busy thread", [program, "1", str(THREAD_WALKS)], folder, rounds),
+            walk("two busy threads", [program, "2", str(THREAD_WALKS)], folder, rounds),
         ]
     )

@@ -1,5 +1,5 @@
 /* Walks an array in scattered order, ROUNDS times in all, shared among THREADS threads that each
- * have an array of their own. */
+ * have an array of their own. If THREADS is 0, the main thread does it all. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,13 +27,15 @@ static void *walk(void *sum)
 
 int main(int argc, char **argv)
 {
-    long count = argc == 3 ? strtol(argv[1], NULL, 10) : 0;
+    long count = argc == 3 ? strtol(argv[1], NULL, 10) : -1;
     pthread_t threads[MOST_THREADS];
     unsigned sums[MOST_THREADS];
 
-    if (count < 1 || count > MOST_THREADS)
+    if (count < 0 || count > MOST_THREADS)
         return 2;
-    rounds_each = strtol(argv[2], NULL, 10) / count;
+    rounds_each = strtol(argv[2], NULL, 10) / (count ? count : 1);
+    if (count == 0)
+        walk(&sums[0]);
     for (long i = 0; i < count; i++)
         pthread_create(&threads[i], NULL, walk, &sums[i]);
     for (long i = 0; i < count; i++)
