@@ -9,12 +9,13 @@
 #include "sync.h"
 
 enum {
-    MOST_INSTRUCTIONS = 40, /* an instruction adds three operands and three values at most */
-    MOST_BRANCHES = 8,
+    MOST_INSTRUCTIONS = GLI_SHAPE_INSTRUCTIONS,
+    MOST_RECORDING = 40, /* of those, ones that may add operands or values: three of each at most */
+    MOST_BRANCHES = 16,
     MOST_BYTES = MOST_INSTRUCTIONS * GLI_LONGEST_INSTRUCTION,
 };
 
-_Static_assert(3 * MOST_INSTRUCTIONS <= GLI_SHAPE_VALUES, "too many values");
+_Static_assert(3 * MOST_RECORDING <= GLI_SHAPE_VALUES, "too many values");
 
 typedef struct {
     GliRegion region;
@@ -80,9 +81,10 @@ static void choose_instructions(Translator *translator, uint64_t address, size_t
 {
     uint64_t limit = limit_after(&translator->region, address);
     unsigned branches = 0;
+    unsigned recording = 0;
 
     translator->sequence = gli_sequences_at(address, &limit);
-    while (translator->instruction_count < MOST_INSTRUCTIONS &&
+    while (translator->instruction_count < MOST_INSTRUCTIONS && recording < MOST_RECORDING &&
            address + translator->size < limit) {
         GliDecoded *decoded = &translator->instructions[translator->instruction_count];
         gli_decode(decoded, address + translator->size, translator->bytes + translator->size,
@@ -92,6 +94,7 @@ static void choose_instructions(Translator *translator, uint64_t address, size_t
         translator->instruction_count++;
         translator->size += decoded->length;
         branches += is_conditional(decoded->op);
+        recording += decoded->memory_count || decoded->written & 1U << GLI_RSP;
         if (decoded->effect.source == GLI_RIP) {
             gli_sequences_notice(decoded);
             gli_sequences_at(address, &limit);
