@@ -39,11 +39,13 @@ static bool is_nested(const GliThread *thread, const GliProbe *probe, const GliA
            return_address == outer->return_address;
 }
 
-void gli_probes_watch_return(GliThread *thread, uint64_t address)
+static __attribute__((noinline)) void watch_return(GliThread *thread, uint64_t address)
 {
     GliTranslation *block = gli_code_find(address);
-    if (block && block->watches_return)
+    if (block && block->watches_return) {
+        thread->last_watched = block;
         return;
+    }
 
     gli_thread_lock_process(thread);
     block = gli_code_find(address);
@@ -53,6 +55,13 @@ void gli_probes_watch_return(GliThread *thread, uint64_t address)
         gli_translate(thread, address, GLI_ENTRY_INDIRECT, GLI_WATCHING_RETURN, &block);
     }
     gli_thread_unlock_process(thread);
+}
+
+void gli_probes_watch_return(GliThread *thread, uint64_t address)
+{
+    const GliTranslation *last = thread->last_watched;
+    if (!last || last->address != address || last->discarded)
+        watch_return(thread, address);
 }
 
 static GliAllocation call_of(const GliThread *thread, const GliProbe *probe)
@@ -127,19 +136,42 @@ static GliProbeAction *const actions[GLI_PROBE_KINDS] = {
     [GLI_PROBE_THREAD_NAME] = gli_marks_name_other,
 };
 
+static bool ends_allocation(const GliThread *thread, const GliTranslation *block)
+{
+    return awaits_allocation(thread, block->address) &&
+           thread->registers[GLI_RSP] == thread->allocation.sp + sizeof(uint64_t);
+}
+
 /* Translated code polls often enough for its own records, but knows nothing of a probe's. */
-void gli_probes_fire(GliThread *thread, const GliTranslation *block)
+static __attribute__((noinline)) void fire_all(GliThread *thread, const GliTranslation *block)
 {
     gli_channel_stamp_if_due(thread);
     if (thread->sync_depth)
         gli_sync_return(thread, block->address);
-    if (awaits_allocation(thread, block->address) &&
-        thread->registers[GLI_RSP] == thread->allocation.sp + sizeof(uint64_t))
+    if (ends_allocation(thread, block))
         finish_allocation(thread);
     for (uint32_t i = 0; i < block->probe_count; i++) {
         actions[block->probes[i].kind](thread, &block->probes[i]);
         gli_channel_stamp_if_due(thread);
     }
+}
+
+/* Most blocks that come here have one thing to do, for an allocator. That makes one event at most,
+ * for which chains.c has left room. */
+void gli_probes_fire(GliThread *thread, const GliTranslation *block)
+{
+    bool is_plain = (uintptr_t)thread->cursor < thread->limit && !thread->sync_depth &&
+                    gli_process.session->fast_paths;
+    bool has_one_probe = is_plain && block->probe_count == 1 && !block->watches_return;
+
+    if (is_plain && !block->probe_count && ends_allocation(thread, block))
+        finish_allocation(thread);
+    else if (has_one_probe && block->probes->kind == GLI_PROBE_ALLOCATE)
+        begin_allocation(thread, block->probes);
+    else if (has_one_probe && block->probes->kind == GLI_PROBE_FREE)
+        note_free(thread, block->probes);
+    else
+        fire_all(thread, block);
 }
 
 static void name_region(GliThread *thread)

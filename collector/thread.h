@@ -145,7 +145,8 @@ typedef struct GliThread {
     const struct GliSequence *sequence; /* whose lock it holds */
     GliAllocation allocation;
     GliAllocation freeing;
-    GliSyncCall sync_calls[GLI_SYNC_DEPTH]; /* the outermost first */
+    const struct GliTranslation *last_watched; /* for a return; or NULL */
+    GliSyncCall sync_calls[GLI_SYNC_DEPTH];    /* the outermost first */
     uint32_t sync_depth;
     GliTimes times;
     GliTesting testing;
