@@ -24,8 +24,7 @@ typedef struct {
 static void *start(GliPass *pass, GError **error)
 {
     if (!gli_pass_need(pass, &gli_selection_analysis, error) ||
-        !gli_pass_need(pass, &gli_stacks_analysis, error) ||
-        !gli_pass_need(pass, &gli_object_map_analysis, error))
+        !gli_pass_need(pass, &gli_stacks_analysis, error) || !gli_object_map_need_all(pass, error))
         return NULL;
     Affinity *affinity = g_new0(Affinity, 1);
     affinity->pass = pass;

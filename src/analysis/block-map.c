@@ -25,6 +25,7 @@ GliBlockMap *gli_block_map_new(GliGround ground, void *data, uint32_t unknown)
     map->ground = ground;
     map->ground_data = data;
     map->unknown = unknown;
+    map->last_changed = UINT64_MAX;
     return map;
 }
 
@@ -35,6 +36,12 @@ void gli_block_map_free(GliBlockMap *map)
     g_hash_table_unref(map->pages);
     gli_range_map_free(map->covered);
     g_free(map);
+}
+
+static void note_change(GliBlockMap *map, uint64_t first, uint64_t last)
+{
+    map->first_changed = MIN(map->first_changed, first);
+    map->last_changed = MAX(map->last_changed, last);
 }
 
 static void refine_for(GliPage *page, uint64_t boundary)
@@ -66,7 +73,7 @@ static Granules granules_of(const GliPage *page, uint64_t start, uint64_t end)
     return (Granules){first >> page->granule_bits, (last >> page->granule_bits) + 1};
 }
 
-static void erase(GliPage *page, uint16_t number)
+static void erase(GliBlockMap *map, GliPage *page, uint16_t number)
 {
     GliPiece *piece = &page->pieces[number];
     /* The granules may have been coarser when it was painted. */
@@ -74,6 +81,7 @@ static void erase(GliPage *page, uint16_t number)
     Granules granules = granules_of(page, piece->start, last + 1);
     for (unsigned i = granules.first; i < granules.end; i++)
         page->index[i] = page->index[i] == number ? 0 : page->index[i];
+    note_change(map, piece->start, piece->start + piece->size - 1);
     *piece = (GliPiece){.object = page->first_free};
     page->first_free = number;
 }
@@ -187,11 +195,12 @@ void gli_block_map_forget(GliBlockMap *map, uint64_t start, uint64_t end)
         return;
     uint64_t first_page = start >> GLI_PAGE_BITS;
     uint64_t end_page = ((end - 1) >> GLI_PAGE_BITS) + 1;
+    note_change(map, first_page << GLI_PAGE_BITS, (end - 1) | (GLI_PAGE_SIZE - 1));
     drop_pages(map, first_page, end_page);
     gli_range_map_clear(map->covered, first_page << GLI_PAGE_BITS, end_page << GLI_PAGE_BITS);
 }
 
-static void add_to_page(GliPage *page, GliPiece block)
+static void add_to_page(GliBlockMap *map, GliPage *page, GliPiece block)
 {
     bool starts_here = block.start >> GLI_PAGE_BITS == page->number;
     refine_for(page, starts_here ? block.start : 0);
@@ -199,25 +208,26 @@ static void add_to_page(GliPage *page, GliPiece block)
     for (unsigned i = granules.first; i < granules.end; i++) {
         const GliPiece *old = &page->pieces[page->index[i]];
         if (page->index[i] && old->start + old->size > block.start)
-            erase(page, page->index[i]);
+            erase(map, page, page->index[i]);
     }
+    note_change(map, block.start, block.start + block.size - 1);
     paint(page, granules, block);
 }
 
-static void remove_from_page(GliPage *page, GliPiece block)
+static void remove_from_page(GliBlockMap *map, GliPage *page, GliPiece block)
 {
     Granules granules = granules_of(page, block.start, block.start + block.size);
     uint16_t number = page->index[granules.first];
     if (number && page->pieces[number].start == block.start)
-        erase(page, number);
+        erase(map, page, number);
 }
 
-typedef void (*Visit)(GliPage *page, GliPiece block);
+typedef void (*Visit)(GliBlockMap *map, GliPage *page, GliPiece block);
 
 static void visit_page(GliBlockMap *map, uint64_t address, GliPiece block, Visit visit)
 {
     GliPage *page = page_at(map, address);
-    visit(page, block);
+    visit(map, page, block);
     show_page(map, page);
 }
 

@@ -43,6 +43,8 @@ typedef struct {
     GliGround ground;
     void *ground_data;
     uint32_t unknown; /* the object of what a freed block leaves on uneven ground */
+    uint64_t first_changed;
+    uint64_t last_changed; /* less than the first, if nothing has */
 } GliBlockMap;
 
 /* Without a ground, everything outside blocks is `unknown`. */
@@ -56,6 +58,17 @@ GliPiece gli_block_map_remove(GliBlockMap *map, uint64_t start);
 
 /* Drops the blocks in the pages that the range touches, and what is known of their ground. */
 void gli_block_map_forget(GliBlockMap *map, uint64_t start, uint64_t end);
+
+/* Gives a range that holds every address whose piece has changed since the last call, or false if
+ * none has. In a new map, all have. */
+static inline bool gli_block_map_take_changes(GliBlockMap *map, uint64_t *first, uint64_t *last)
+{
+    *first = map->first_changed;
+    *last = map->last_changed;
+    map->first_changed = UINT64_MAX;
+    map->last_changed = 0;
+    return *first <= *last;
+}
 
 /* Appends every block to an array of GliPiece. */
 void gli_block_map_list(const GliBlockMap *map, GArray *blocks);
@@ -80,11 +93,16 @@ static inline const GliPiece *gli_recent_page_at(const GliRecentPage *page, uint
     return address - piece->start < piece->size ? piece : page->pieces;
 }
 
-/* The result holds the address, and is valid until the map changes. */
-static inline const GliPiece *gli_block_map_at(GliBlockMap *map, uint64_t address)
+/* The results of these two hold the address, and are valid until the map changes. */
+static inline const GliRecentPage *gli_block_map_page(GliBlockMap *map, uint64_t address)
 {
     const GliRecentPage *page = gli_block_map_entry(map, address);
     if (!gli_recent_page_has(page, address))
         gli_block_map_recall(map, address);
-    return gli_recent_page_at(page, address);
+    return page;
+}
+
+static inline const GliPiece *gli_block_map_at(GliBlockMap *map, uint64_t address)
+{
+    return gli_recent_page_at(gli_block_map_page(map, address), address);
 }

@@ -64,7 +64,7 @@ static void take_batch(void *state, GliWork *work)
 static void *start(GliPass *pass, GError **error)
 {
     if (!gli_pass_need(pass, &gli_simulation_analysis, error) ||
-        !gli_pass_need(pass, &gli_object_map_analysis, error) ||
+        !gli_object_map_need_all(pass, error) ||
         !gli_pass_need(pass, &gli_selection_analysis, error))
         return NULL;
     const GliQuery *query = gli_pass_query(pass);

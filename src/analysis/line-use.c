@@ -1,25 +1,19 @@
 #include "analysis/line-use.h"
 
+#include "analysis/object.h"
 #include "analysis/simulation.h"
-#include "cache/line.h"
 
 enum {
     MASK_BITS = 64
 };
-
-/* The places of one thread's L1. */
-typedef struct {
-    uint64_t *used;   /* a bit for each byte, or in a longer line for each few */
-    uint32_t *owners; /* the object's number plus 1, or 0 if the line is not counted */
-} Places;
 
 struct GliLineUse {
     uint32_t line;
     unsigned grain_bits; /* a bit stands for 1 << this many bytes */
     size_t place_count;
     uint32_t thread_count;
-    Places *threads; /* by number; NULLs unless it is running */
-    GArray *totals;  /* of GliLineBytesUsed, by object */
+    GliLinePlaces *threads; /* by number; NULLs unless it is running */
+    GliLineTotal *totals;
     bool avx2;
     uint64_t masks[GLI_BATCH_REFERENCES + GLI_BATCH_SLACK]; /* of each reference's first line */
 };
@@ -32,14 +26,14 @@ GliLineUse *gli_line_use_new(const GliCacheLevel *level, uint32_t thread_count)
         .grain_bits = (unsigned)__builtin_ctz(MAX(level->line / MASK_BITS, 1)),
         .place_count = (size_t)level->sets * level->ways,
         .thread_count = thread_count,
-        .threads = g_new0(Places, (size_t)thread_count + 1),
-        .totals = g_array_new(FALSE, TRUE, sizeof(GliLineBytesUsed)),
+        .threads = g_new0(GliLinePlaces, (size_t)thread_count + 1),
+        .totals = g_new0(GliLineTotal, GLI_MAX_OBJECTS + 1),
     };
     use->avx2 = level->line == MASK_BITS && gli_fast_paths_allowed() && gli_has_avx2();
     return use;
 }
 
-static void clear_places(Places *places)
+static void clear_places(GliLinePlaces *places)
 {
     g_clear_pointer(&places->used, g_free);
     g_clear_pointer(&places->owners, g_free);
@@ -52,26 +46,22 @@ void gli_line_use_free(GliLineUse *use)
     for (uint32_t i = 1; i <= use->thread_count; i++)
         clear_places(&use->threads[i]);
     g_free(use->threads);
-    g_array_unref(use->totals);
+    g_free(use->totals);
     g_free(use);
 }
 
-GLI_INLINE void settle(GliLineUse *use, Places places, size_t place)
+GliLinePlaces gli_line_use_places(GliLineUse *use, uint32_t thread)
 {
-    const uint32_t owner = places.owners[place];
-    if (GLI_UNLIKELY(!owner))
-        return;
-    if (GLI_UNLIKELY(owner > use->totals->len))
-        g_array_set_size(use->totals, owner);
-    GliLineBytesUsed *total = &g_array_index(use->totals, GliLineBytesUsed, owner - 1);
-    total->fetched += use->line;
-    total->used += (uint64_t)__builtin_popcountll(places.used[place]) << use->grain_bits;
+    if (!use->threads[thread].used)
+        use->threads[thread] = (GliLinePlaces){g_new0(uint64_t, use->place_count),
+                                               g_new0(uint32_t, use->place_count), use->totals};
+    return use->threads[thread];
 }
 
 static void end_thread(GliLineUse *use, uint32_t thread)
 {
     for (size_t i = 0; use->threads[thread].used && i < use->place_count; i++)
-        settle(use, use->threads[thread], i);
+        gli_line_places_fetch(use->threads[thread], i, 0);
     clear_places(&use->threads[thread]);
 }
 
@@ -80,6 +70,21 @@ static inline uint64_t mask_of(uint32_t line, unsigned grain_bits, uint64_t firs
 {
     uint64_t last = MIN(first + size, line) - 1;
     return (UINT64_MAX << (first >> grain_bits)) & (UINT64_MAX >> (63 - (last >> grain_bits)));
+}
+
+uint64_t gli_line_use_mask(const GliLineUse *use, const GliReference *reference)
+{
+    return mask_of(use->line, use->grain_bits, reference->address & (use->line - 1),
+                   reference->size);
+}
+
+void gli_line_use_go_on(const GliLineUse *use, GliLinePlaces places, const GliCacheChange *change,
+                        const GliReference *reference)
+{
+    uint64_t before = change->line - reference->address;
+    if (GLI_UNLIKELY(before < reference->size))
+        places.used[change->place] |=
+            mask_of(use->line, use->grain_bits, 0, reference->size - before);
 }
 
 /* The usual line has a bit for each byte, and what lies beyond it is shifted out. Returns how many
@@ -104,13 +109,12 @@ static void make_masks(GliLineUse *use, const GliReference *references, size_t c
 {
     for (size_t i = use->avx2 ? make_masks_by_fours(use->masks, references, count) : 0; i < count;
          i++)
-        use->masks[i] = mask_of(use->line, use->grain_bits, references[i].address & (use->line - 1),
-                                references[i].size);
+        use->masks[i] = gli_line_use_mask(use, &references[i]);
 }
 
 /* Marks the bytes of references from `i` to `end`, and returns the greater. */
-GLI_INLINE size_t mark(Places places, const uint32_t *numbers, const uint64_t *masks, size_t i,
-                       size_t end)
+GLI_INLINE size_t mark(GliLinePlaces places, const uint32_t *numbers, const uint64_t *masks,
+                       size_t i, size_t end)
 {
     for (; i + 4 <= end; i += 4) {
 #pragma GCC unroll 4
@@ -122,35 +126,28 @@ GLI_INLINE size_t mark(Places places, const uint32_t *numbers, const uint64_t *m
     return i;
 }
 
-GLI_INLINE void follow_log(GliLineUse *use, Places places, const GliWork *work)
+GLI_INLINE void follow_log(GliLineUse *use, GliLinePlaces places, const GliWork *work)
 {
     const uint32_t *numbers = work->log.places;
     const GliCacheChange *end = work->log.changes + work->log.change_count;
     size_t marked = 0;
 
     for (const GliCacheChange *change = work->log.changes; change < end; change++) {
-        bool is_fetch = change->kind == GLI_CHANGE_FILL || change->kind == GLI_CHANGE_REPLACE;
-        if (change->level != 0 || (!is_fetch && change->kind != GLI_CHANGE_SPAN))
+        if (!gli_line_use_follows(change))
             continue;
         size_t index = change->reference;
         marked = mark(places, numbers, use->masks, marked, index);
-
-        size_t place = change->place;
-        if (GLI_LIKELY(is_fetch)) {
-            settle(use, places, place);
-            places.used[place] = 0;
-            places.owners[place] = gli_work_counts(work, index) ? work->objects[index] + 1 : 0;
-        }
-        const GliReference *reference = &work->simulated[index];
-        uint64_t before = change->line - reference->address;
-        if (GLI_UNLIKELY(before < reference->size))
-            places.used[place] |= mask_of(use->line, use->grain_bits, 0, reference->size - before);
+        if (GLI_LIKELY(change->kind != GLI_CHANGE_SPAN))
+            gli_line_places_fetch(places, change->place,
+                                  gli_work_counts(work, index) ? work->objects[index] + 1 : 0);
+        gli_line_use_go_on(use, places, change, &work->simulated[index]);
     }
     mark(places, numbers, use->masks, marked, work->batch.reference_count);
 }
 
 /* For popcnt. */
-GLI_AVX2 static void follow_log_with_avx2(GliLineUse *use, Places places, const GliWork *work)
+GLI_AVX2 static void follow_log_with_avx2(GliLineUse *use, GliLinePlaces places,
+                                          const GliWork *work)
 {
     follow_log(use, places, work);
 }
@@ -158,15 +155,13 @@ GLI_AVX2 static void follow_log_with_avx2(GliLineUse *use, Places places, const 
 void gli_line_use_run(GliLineUse *use, const GliWork *work)
 {
     const GliBatch *batch = &work->batch;
-    if (!use->threads[batch->thread].used)
-        use->threads[batch->thread] =
-            (Places){g_new0(uint64_t, use->place_count), g_new0(uint32_t, use->place_count)};
+    const GliLinePlaces places = gli_line_use_places(use, batch->thread);
 
     make_masks(use, work->simulated, batch->reference_count);
     if (use->avx2)
-        follow_log_with_avx2(use, use->threads[batch->thread], work);
+        follow_log_with_avx2(use, places, work);
     else
-        follow_log(use, use->threads[batch->thread], work);
+        follow_log(use, places, work);
     if (gli_batch_ends_thread(batch))
         end_thread(use, batch->thread);
 }
@@ -179,6 +174,6 @@ void gli_line_use_finish(GliLineUse *use)
 
 GliLineBytesUsed gli_line_use_of(const GliLineUse *use, uint32_t object)
 {
-    return object < use->totals->len ? g_array_index(use->totals, GliLineBytesUsed, object)
-                                     : (GliLineBytesUsed){0};
+    const GliLineTotal *total = &use->totals[object + 1];
+    return (GliLineBytesUsed){total->lines * use->line, total->grains << use->grain_bits};
 }

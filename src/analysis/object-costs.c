@@ -1,10 +1,9 @@
 #include "analysis/object-costs.h"
 
-#include "analysis/line-use.h"
-#include "analysis/object-tally.h"
+#include "analysis/object-map-private.h"
+#include "analysis/pass-private.h"
 #include "analysis/selection.h"
 #include "analysis/simulation.h"
-#include "cache/line.h"
 
 /* A batch is mixed if more than one reference in this many is to an object with several cells. */
 enum {
@@ -13,41 +12,43 @@ enum {
 };
 
 typedef struct {
-    GliPass *pass;
     GliObjectCosts results;
-    GliObjectTally *tallies; /* room for every object; without cells until it is referenced */
-    uint32_t tally_end;      /* past the highest that has cells */
-    GHashTable *fields;      /* GliType to GliFields */
-    GliWalk *walks;          /* by slot */
-    uint32_t *votes;         /* by slot: the lead of its entry in results.slot_objects */
-    GliLineUse *line_use;
+    GliObjectCounter objects;
+    GliFirstUses *first_uses; /* or NULL */
     GStringChunk *names;
     size_t misses_counted;  /* of the batch */
     uint32_t mixed_batches; /* to take before looking again for a stretch of plain ones */
 } Counter;
 
+/* The object map can then count as it goes, once it knows which references missed. */
+static void offer_first_uses(Counter *counter, GliPass *pass, const GliSelection *selection)
+{
+    const GliQuery *query = gli_pass_query(pass);
+
+    if (gli_selection_may_mask(selection) || query->thread ||
+        (query->what_ifs && query->what_ifs[0]))
+        return;
+    counter->first_uses = gli_first_uses_new(&counter->objects, &query->model.levels[0]);
+    if (counter->first_uses) {
+        gli_pass_put_hooks_after(pass, &gli_simulation_analysis);
+        gli_object_map_offer(pass, counter->first_uses);
+    }
+}
+
 static void *start(GliPass *pass, GError **error)
 {
-    if (!gli_pass_need(pass, &gli_object_map_analysis, error) ||
-        !gli_pass_need(pass, &gli_selection_analysis, error) ||
-        !gli_simulation_need_log(pass, error))
+    if (!gli_pass_need(pass, &gli_object_map_analysis, error))
         return NULL;
-    const GliTrace *trace = gli_pass_trace(pass);
-    uint32_t slot_count = gli_trace_dictionary(trace)->slot_count;
-    Counter *counter = g_new(Counter, 1);
-    *counter = (Counter){
-        .pass = pass,
-        .results.slot_objects = g_new(uint32_t, slot_count),
-        .tallies = g_new0(GliObjectTally, GLI_MAX_OBJECTS),
-        .fields = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)gli_fields_free),
-        .walks = g_new0(GliWalk, slot_count),
-        .votes = g_new0(uint32_t, slot_count),
-        .line_use = gli_line_use_new(&gli_pass_query(pass)->model.levels[0],
-                                     gli_trace_run(trace)->thread_count),
-        .names = g_string_chunk_new(4096),
-    };
-    for (uint32_t slot = 0; slot < slot_count; slot++)
-        counter->results.slot_objects[slot] = GLI_NONE;
+    const GliSelection *selection = gli_pass_need(pass, &gli_selection_analysis, error);
+    if (!selection || !gli_simulation_need_log(pass, error))
+        return NULL;
+
+    Counter *counter = g_new0(Counter, 1);
+    counter->results.slot_objects =
+        g_new(uint32_t, gli_trace_dictionary(gli_pass_trace(pass))->slot_count);
+    counter->names = g_string_chunk_new(4096);
+    gli_object_counter_init(&counter->objects, pass);
+    offer_first_uses(counter, pass, selection);
     return counter;
 }
 
@@ -56,43 +57,12 @@ static void free_counter(void *state)
     Counter *counter = state;
     for (uint32_t i = 0; i < counter->results.object_count; i++)
         g_free(counter->results.objects[i].fields);
-    for (uint32_t i = 0; i < counter->tally_end; i++)
-        gli_object_tally_clear(&counter->tallies[i]);
     g_free(counter->results.objects);
     g_free(counter->results.slot_objects);
-    g_free(counter->tallies);
-    g_hash_table_unref(counter->fields);
-    g_free(counter->walks);
-    g_free(counter->votes);
-    gli_line_use_free(counter->line_use);
+    gli_first_uses_free(counter->first_uses);
+    gli_object_counter_clear(&counter->objects);
     g_string_chunk_free(counter->names);
     g_free(counter);
-}
-
-static void begin_object(Counter *counter, uint32_t number, uint64_t instance_size)
-{
-    const GliObject *object = gli_object_of(counter->pass, number);
-    const GliType *element = gli_object_element(object);
-    GliFields *fields = g_hash_table_lookup(counter->fields, element);
-    if (!fields && element && element->member_count) {
-        fields = gli_fields_new(element);
-        g_hash_table_insert(counter->fields, (void *)element, fields);
-    }
-    gli_object_tally_init(&counter->tallies[number], object, fields, instance_size);
-    counter->tally_end = MAX(counter->tally_end, number + 1);
-}
-
-/* Boyer and Moore's majority vote. */
-static void vote(Counter *counter, uint32_t slot, uint32_t object)
-{
-    uint32_t *leader = &counter->results.slot_objects[slot];
-    uint32_t *lead = &counter->votes[slot];
-    if (*lead == 0)
-        *leader = object;
-    if (*leader != object)
-        --*lead;
-    else if (*lead < UINT32_MAX)
-        ++*lead;
 }
 
 /* A miss's cell is worked out again, so this must run before a tally numbers its cells afresh. */
@@ -102,19 +72,8 @@ static void count_misses_before(Counter *counter, const GliWork *work, size_t en
 
     for (const uint16_t *last = work->misses + work->miss_count; miss < last && *miss < end;
          miss++) {
-        size_t index = *miss;
-        if (!gli_work_counts(work, index))
-            continue;
-        uint32_t object = work->objects[index];
-        const GliObjectTally *tally = &counter->tallies[object];
-        GliCell *cell = tally->cells;
-        if (!tally->only_count)
-            cell += gli_object_tally_cell(tally, &work->batch.references[index],
-                                          &work->instances[index]);
-        cell->misses[0]++;
-        for (unsigned level = 1; GLI_UNLIKELY(level < work->levels[index]); level++)
-            cell->misses[level]++;
-        vote(counter, work->batch.references[index].slot, object);
+        if (gli_work_counts(work, *miss))
+            gli_object_counter_add_miss_at(&counter->objects, work, *miss);
     }
     counter->misses_counted = (size_t)(miss - work->misses);
 }
@@ -123,11 +82,10 @@ __attribute__((noinline)) static size_t find_slowly(Counter *counter, const GliW
                                                     size_t index)
 {
     const GliReference *reference = &work->batch.references[index];
-    GliObjectTally *tally = &counter->tallies[work->objects[index]];
-    if (!tally->cells)
-        begin_object(counter, work->objects[index], work->instances[index].size);
+    GliObjectTally *tally = gli_object_counter_tally(&counter->objects, work->objects[index],
+                                                     work->instances[index].size);
     uint64_t size = gli_object_tally_guess(tally, reference, &work->instances[index],
-                                           &counter->walks[reference->slot]);
+                                           &counter->objects.walks[reference->slot]);
     if (size) {
         count_misses_before(counter, work, index);
         gli_object_tally_fold(tally, size);
@@ -165,17 +123,17 @@ __attribute__((noinline)) static size_t count_known(const GliObjectTally *tallie
 
 static void count_mixed(Counter *counter, const GliWork *work)
 {
-    for (size_t i = 0; (i = count_known(counter->tallies, work, i)) < work->batch.reference_count;
-         i++)
-        gli_object_tally_add(&counter->tallies[work->objects[i]], find_slowly(counter, work, i),
-                             &work->batch.references[i]);
+    for (size_t i = 0;
+         (i = count_known(counter->objects.tallies, work, i)) < work->batch.reference_count; i++)
+        gli_object_tally_add(&counter->objects.tallies[work->objects[i]],
+                             find_slowly(counter, work, i), &work->batch.references[i]);
 }
 
 /* Quicker than count_mixed() where nearly all objects have one cell, and slower elsewhere. Returns
  * false if the batch turned out to be mixed. */
 static bool count_plain(Counter *counter, const GliWork *work)
 {
-    const GliObjectTally *tallies = counter->tallies;
+    const GliObjectTally *tallies = counter->objects.tallies;
     const size_t count = work->batch.reference_count;
     size_t others = 0;
 
@@ -197,12 +155,14 @@ static void count_batch(void *state, GliWork *work)
     Counter *counter = state;
     const uint32_t count = work->batch.reference_count;
 
-    gli_line_use_run(counter->line_use, work);
+    if (work->is_counted || !work->is_met)
+        return;
+    gli_line_use_run(counter->objects.line_use, work);
     counter->misses_counted = 0;
     if (work->selected != GLI_SELECTED_ALL) {
         for (uint32_t i = 0; work->selected == GLI_SELECTED_SOME && i < count; i++)
             if (work->mask[i])
-                count_one(counter, work, &counter->tallies[work->objects[i]], i);
+                count_one(counter, work, &counter->objects.tallies[work->objects[i]], i);
     } else if (counter->mixed_batches > 0) {
         counter->mixed_batches--;
         count_mixed(counter, work);
@@ -212,19 +172,26 @@ static void count_batch(void *state, GliWork *work)
     count_misses_before(counter, work, count);
 }
 
+static uint32_t slot_count_of(const Counter *counter)
+{
+    return gli_trace_dictionary(gli_pass_trace(counter->objects.pass))->slot_count;
+}
+
 static void finish(void *state)
 {
     Counter *counter = state;
     GliObjectCosts *results = &counter->results;
-    gli_line_use_finish(counter->line_use);
-    results->object_count = gli_object_count_of(counter->pass);
+    gli_line_use_finish(counter->objects.line_use);
+    for (uint32_t slot = 0; slot < slot_count_of(counter); slot++)
+        results->slot_objects[slot] = counter->objects.votes[slot].leader;
+    results->object_count = gli_object_count_of(counter->objects.pass);
     results->objects = g_new0(GliObjectCost, results->object_count);
-    for (uint32_t i = 0; i < counter->tally_end; i++) {
-        if (!counter->tallies[i].cells)
+    for (uint32_t i = 0; i < counter->objects.tally_end; i++) {
+        if (!counter->objects.tallies[i].cells)
             continue;
-        gli_object_tally_sum(&counter->tallies[i], &results->objects[i], counter->names);
-        gli_object_tally_clear(&counter->tallies[i]);
-        GliLineBytesUsed lines = gli_line_use_of(counter->line_use, i);
+        gli_object_tally_sum(&counter->objects.tallies[i], &results->objects[i], counter->names);
+        gli_object_tally_clear(&counter->objects.tallies[i]);
+        GliLineBytesUsed lines = gli_line_use_of(counter->objects.line_use, i);
         results->objects[i].fetched_bytes = lines.fetched;
         results->objects[i].used_bytes = lines.used;
     }
@@ -246,7 +213,7 @@ static void keep(void *state, GliArchive *archive)
 {
     Counter *counter = state;
     GliObjectCosts *results = &counter->results;
-    uint32_t slot_count = gli_trace_dictionary(gli_pass_trace(counter->pass))->slot_count;
+    uint32_t slot_count = slot_count_of(counter);
     GLI_ARCHIVE_ITEMS(archive, results->slot_objects, slot_count);
     GLI_ARCHIVE(archive, results->object_count);
     GLI_ARCHIVE_ITEMS(archive, results->objects, results->object_count);

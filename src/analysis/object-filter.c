@@ -21,7 +21,7 @@ GliObjectFilter *gli_object_filter_new(GliPass *pass, const char *name, GError *
 {
     g_autoptr(GliObjectPattern) pattern =
         gli_object_pattern_new(gli_pass_trace(pass), gli_pass_source(pass), name, error);
-    if (!pattern || !gli_pass_need(pass, &gli_object_map_analysis, error))
+    if (!pattern || !gli_object_map_need_all(pass, error))
         return NULL;
     GliObjectFilter *filter = g_new(GliObjectFilter, 1);
     *filter = (GliObjectFilter){pass, g_steal_pointer(&pattern), g_malloc0(GLI_MAX_OBJECTS)};

@@ -9,7 +9,8 @@
 typedef struct {
     uint32_t frame_object; /* what is in no variable: saved registers, spills, the return address */
     uint32_t local_count;
-    uint64_t largest; /* that the frame has been */
+    uint64_t largest;    /* that the frame has been */
+    uint64_t references; /* to `frame_object`, that the object map has yet to add to its tally */
     const GliLocal *locals;
     uint32_t *objects;  /* for each local; GLI_NONE until needed */
     uint64_t reach;     /* above the return address, of the arguments passed on the stack */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/address-space.h"
+#include "analysis/first-uses.h"
 #include "analysis/object-frames.h"
 #include "analysis/object-map.h"
 #include "analysis/object-sites.h"
@@ -30,10 +31,29 @@ typedef struct GliObjectMap {
     GliMappedThread *threads; /* by number */
     GliMappedSpace *spaces;
 
+    /* While it has these two, it counts references, and gives objects to few besides misses. */
+    GliFirstUses *first_uses;
+    GliObjectCounter *counter;
+    bool gives_all;
+
     /* Of the batch in hand. Its references before `settled` have their objects. */
     uint32_t settled;
     GliStackSorter sorter;
 } GliObjectMap;
+
+/* For gli_object_costs_analysis, which owns `first_uses`. The map uses them for as long as they
+ * suit.
+ */
+void gli_object_map_offer(GliPass *pass, GliFirstUses *first_uses);
+
+void gli_object_map_meet_work(GliObjectMap *map, GliWork *work);
+
+/* Each hook begins with this. */
+static inline void gli_object_map_meet(GliObjectMap *map, GliWork *work)
+{
+    if (GLI_UNLIKELY(!work->is_met))
+        gli_object_map_meet_work(map, work);
+}
 
 void gli_object_map_move(GliObjectMap *map, GliMappedThread *thread, uint32_t number);
 

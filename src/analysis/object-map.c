@@ -71,6 +71,46 @@ void gli_object_map_move(GliObjectMap *map, GliMappedThread *thread, uint32_t nu
     thread->space = number;
 }
 
+/* Counting */
+
+bool gli_object_map_need_all(GliPass *pass, GError **error)
+{
+    GliObjectMap *map = gli_pass_need(pass, &gli_object_map_analysis, error);
+    if (map)
+        map->gives_all = true;
+    return map;
+}
+
+void gli_object_map_offer(GliPass *pass, GliFirstUses *first_uses)
+{
+    GliObjectMap *map = gli_pass_state(pass, &gli_object_map_analysis);
+    map->first_uses = first_uses;
+    map->counter = gli_first_uses_counter(first_uses);
+}
+
+static void stop_counting(GliObjectMap *map)
+{
+    if (!map->first_uses)
+        return;
+    gli_first_uses_flush(map->first_uses);
+    for (uint32_t i = 0; i < map->world.dictionary->function_count; i++) {
+        const GliFrameObjects *objects = &map->frames->functions[i];
+        if (objects->references)
+            *gli_object_counter_tally(map->counter, objects->frame_object, 0)->counts +=
+                objects->references;
+    }
+    map->first_uses = NULL;
+    map->counter = NULL;
+}
+
+void gli_object_map_meet_work(GliObjectMap *map, GliWork *work)
+{
+    if (map->first_uses && (map->gives_all || !gli_first_uses_begin(map->first_uses, work)))
+        stop_counting(map);
+    work->is_met = true;
+    work->is_counted = map->sorter.only_heights = map->first_uses;
+}
+
 /* Events */
 
 static void add_block(GliObjectMap *map, GliBlockMap *blocks, GliPiece block)
@@ -180,6 +220,7 @@ static void on_event(void *state, GliWork *work, const GliEvent *event, const Gl
     GliObjectMap *map = state;
     GliMappedThread *thread = &map->threads[work->batch.thread];
     GliAddressSpace *space = gli_object_map_enter(map, thread, work->batch.space);
+    gli_object_map_meet(map, work);
     if (event->step < work->batch.step_count)
         gli_object_map_settle(map, work, space, work->batch.steps[event->step].first_reference);
 
@@ -241,6 +282,7 @@ static void on_event(void *state, GliWork *work, const GliEvent *event, const Gl
 static void finish(void *state)
 {
     GliObjectMap *map = state;
+    stop_counting(map);
     end_all_threads(map);
     map->object_count = gli_object_catalog_count(map->world.catalog);
     if (map->object_count == GLI_MAX_OBJECTS)

@@ -8,6 +8,9 @@
  * pass made from another shares its numbers. */
 extern const GliAnalysis gli_object_map_analysis;
 
+/* As gli_pass_need(), for an analysis that reads the objects of references that hit in L1. */
+bool gli_object_map_need_all(GliPass *pass, GError **error);
+
 /* A `batch` hook may ask for the objects of its work. They live as long as the pass. */
 const GliObject *gli_object_of(const GliPass *pass, uint32_t object);
 

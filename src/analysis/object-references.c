@@ -31,17 +31,6 @@ static void keep_frames(GliMappedThread *thread, const GliCallStack *stack)
     g_array_append_vals(thread->frames, stack->frames, MIN(stack->depth, MAX_KEPT_FRAMES));
 }
 
-static inline void assign(GliWork *work, size_t index, const GliPiece *piece)
-{
-    const uint32_t object = piece->object;
-
-    memcpy(&work->instances[index], piece, sizeof(GliInstance));
-    work->objects[index] = object;
-}
-
-G_STATIC_ASSERT(offsetof(GliPiece, start) == offsetof(GliInstance, start) &&
-                offsetof(GliPiece, size) == offsetof(GliInstance, size));
-
 /* For a frame that has variables. */
 GLI_INLINE void assign_variable(GliObjectMap *map, GliWork *work, size_t index, GliFrameView view)
 {
@@ -51,6 +40,8 @@ GLI_INLINE void assign_variable(GliObjectMap *map, GliWork *work, size_t index, 
     work->instances[index].start = view.top + (uint64_t)memo->offset;
     work->objects[index] = memo->object;
     work->instances[index].size = memo->size;
+    if (map->counter)
+        gli_object_counter_add_local(map->counter, work, index);
 }
 
 /* Returns false if no frame of the owner's stack holds the address. */
@@ -62,10 +53,11 @@ static bool assign_in_stack(GliObjectMap *map, GliWork *work, size_t index,
         gli_frame_map_holder(map->frames, stack->frames, stack->depth, reference->address);
     if (!frame || !gli_is_on_stack(owner, frame->sp))
         return false;
-    const GliFrameObjects *objects = gli_frame_map_of(map->frames, frame->function);
+    GliFrameObjects *objects = gli_frame_map_of(map->frames, frame->function);
     if (objects->local_count) {
         assign_variable(map, work, index, gli_frame_view(frame, objects, frame->instruction));
     } else {
+        objects->references++;
         work->objects[index] = objects->frame_object;
         work->instances[index] = (GliInstance){reference->address, reference->size};
     }
@@ -84,7 +76,7 @@ __attribute__((noinline)) static void assign_in_space(GliObjectMap *map, GliWork
                                                       size_t index, GliBlockMap *blocks)
 {
     const GliPiece *piece = gli_block_map_at(blocks, work->batch.references[index].address);
-    assign(work, index, piece);
+    gli_work_assign(work, index, piece);
     if (GLI_UNLIKELY(piece->thread))
         assign_in_other_thread(map, work, index, piece->thread);
 }
@@ -101,7 +93,7 @@ GLI_INLINE const uint16_t *assign_known(GliWork *work, const GliBlockMap *blocks
         const GliPiece *piece = gli_recent_page_at(page, address);
         if (has_threads && GLI_UNLIKELY(piece->thread))
             break;
-        assign(work, index, piece);
+        gli_work_assign(work, index, piece);
     }
     return next;
 }
@@ -130,7 +122,9 @@ GLI_AVX2 static void assign_with_avx2(GliObjectMap *map, GliWork *work, GliBlock
 /* In one long loop the processor overlaps the lookups, as it cannot among the branches of spans. */
 void gli_object_map_settle(GliObjectMap *map, GliWork *work, GliAddressSpace *space, uint32_t end)
 {
-    if (map->sorter.avx2)
+    if (map->first_uses)
+        gli_first_uses_run(map->first_uses, work, space->blocks, map->sorter.stack, end);
+    else if (map->sorter.avx2)
         assign_with_avx2(map, work, space->blocks, end);
     else
         assign_outsiders(map, work, space->blocks, end);
@@ -138,14 +132,14 @@ void gli_object_map_settle(GliObjectMap *map, GliWork *work, GliAddressSpace *sp
         const GliPiece *piece =
             gli_address_space_overlay_at(space, work->batch.references[index].address);
         if (piece)
-            assign(work, index, piece);
+            gli_work_assign(work, index, piece);
     }
     map->settled = end;
 }
 
 /* Notes how large the innermost frame has become, and returns NULL if its place is unknown. */
-static inline const GliFrameObjects *measure_frame(GliObjectMap *map, const GliMappedThread *thread,
-                                                   const GliFrame *frame, uint64_t sp)
+static inline GliFrameObjects *measure_frame(GliObjectMap *map, const GliMappedThread *thread,
+                                             const GliFrame *frame, uint64_t sp)
 {
     if (!frame || !gli_is_on_stack(thread, frame->sp))
         return NULL;
@@ -161,8 +155,11 @@ static inline const GliFrameObjects *measure_frame(GliObjectMap *map, const GliM
 /* For a reference to the thread's stack, above its innermost frame. */
 static void assign_outer(GliObjectMap *map, GliWork *work, size_t index, const GliCallStack *stack)
 {
-    if (!assign_in_stack(map, work, index, &map->threads[work->batch.thread], stack))
-        assign_in_space(map, work, index, map->spaces[work->batch.space].contents->blocks);
+    if (assign_in_stack(map, work, index, &map->threads[work->batch.thread], stack))
+        return;
+    assign_in_space(map, work, index, map->spaces[work->batch.space].contents->blocks);
+    if (map->first_uses)
+        gli_first_uses_take_stray(map->first_uses, index);
 }
 
 static void end_batch(GliObjectMap *map, GliWork *work, const GliSpan *last,
@@ -188,7 +185,7 @@ static GliInstance reach_of_frames(const GliMappedThread *thread, uint64_t sp)
 /* All of the stack below the innermost frame's top is that frame's, red zone included. `objects` is
  * NULL if its place is unknown. */
 static void assign_frames(GliObjectMap *map, GliWork *work, const GliSpan *span,
-                          const GliCallStack *stack, const GliFrameObjects *objects)
+                          const GliCallStack *stack, GliFrameObjects *objects)
 {
     const GliReference *references = work->batch.references;
     const GliFrame *frame = objects ? &stack->frames[stack->depth - 1] : NULL;
@@ -205,9 +202,13 @@ static void assign_frames(GliObjectMap *map, GliWork *work, const GliSpan *span,
             if (references[i].address - whole.start - inner < whole.size - inner)
                 assign_outer(map, work, i, stack);
         }
-        for (size_t i = first; frame && objects->local_count && i < end; i++) {
-            if (references[i].address - whole.start < inner)
+        for (size_t i = first; frame && i < end; i++) {
+            if (references[i].address - whole.start >= inner)
+                continue;
+            if (objects->local_count)
                 assign_variable(map, work, i, gli_frame_view(frame, objects, GLI_NONE));
+            else
+                objects->references++;
         }
     }
 }
@@ -227,22 +228,26 @@ GLI_AVX2 __attribute__((noinline)) static void assign_frames_quickly(GliObjectMa
 {
     const GliStackSorter *sorter = &map->sorter;
     const GliFrame *frame = &stack->frames[stack->depth - 1];
-    const GliFrameObjects *objects = &map->frames->functions[frame->function];
-    const uint64_t top = gli_frame_top(frame) + objects->reach;
-    const int32_t depth = (int32_t)(sorter->stack_end - MIN(top, sorter->stack_end));
-    const GliFrameView view = gli_frame_view(frame, objects, GLI_NONE);
+    GliFrameObjects *objects = &map->frames->functions[frame->function];
+    const uint64_t top = gli_frame_top(frame) + objects->reach - sorter->stack.start;
+    const int32_t highest = (int32_t)MIN(top, sorter->stack.size) - 1;
     const size_t end = span->end_reference;
 
     for (size_t first = span->first_reference; first < end; first += GLI_SORTER_GROUP) {
         const size_t count = MIN(end - first, GLI_SORTER_GROUP);
-        const unsigned outer = gli_stack_sorter_above(sorter, first, count, depth);
-        const unsigned all =
-            objects->local_count ? gli_stack_sorter_above(sorter, first, count, INT32_MAX) : 0;
+        const GliHeights heights = gli_stack_sorter_heights(sorter, first);
+        const unsigned outer = gli_heights_above(heights, count, highest);
+        const unsigned inner = gli_heights_on_stack(heights, count) & ~outer;
 
         give_group(work, first, objects->frame_object);
         for (unsigned left = outer; left; left &= left - 1)
             assign_outer(map, work, first + _tzcnt_u32(left), stack);
-        for (unsigned left = all & ~outer; left; left &= left - 1)
+        if (!objects->local_count) {
+            objects->references += (uint64_t)__builtin_popcount(inner);
+            continue;
+        }
+        const GliFrameView view = gli_frame_view(frame, objects, GLI_NONE);
+        for (unsigned left = inner; left; left &= left - 1)
             assign_variable(map, work, first + _tzcnt_u32(left), view);
     }
 }
@@ -255,12 +260,16 @@ __attribute__((noinline)) static void follow_span(void *state, GliWork *work, co
     GliMappedThread *thread = &map->threads[batch->thread];
     GliAddressSpace *space = gli_object_map_enter(map, thread, batch->space);
     uint64_t sp = batch->steps[span->first_step].sp;
+    gli_object_map_meet(map, work);
     if (GLI_UNLIKELY(!gli_is_on_stack(thread, sp)))
         gli_object_map_find_stack(map, space, batch->thread, sp);
-    gli_stack_sorter_run(&map->sorter, work, span, reach_of_frames(thread, sp));
+    const GliInstance reach = reach_of_frames(thread, sp);
+    if (GLI_UNLIKELY(!gli_instances_equal(reach, map->sorter.stack)))
+        gli_object_map_settle(map, work, space, span->first_reference);
+    gli_stack_sorter_run(&map->sorter, work, span, reach);
 
     const GliFrame *frame = stack->depth ? &stack->frames[stack->depth - 1] : NULL;
-    const GliFrameObjects *objects = measure_frame(map, thread, frame, sp);
+    GliFrameObjects *objects = measure_frame(map, thread, frame, sp);
     if (objects && map->sorter.quick_below && frame->sp >= map->sorter.stack.start)
         assign_frames_quickly(map, work, span, stack);
     else
@@ -278,23 +287,25 @@ GLI_AVX2 GLI_INLINE void follow_span_quickly(void *state, GliWork *work, const G
     GliObjectMap *map = state;
     const GliStackSorter *sorter = &map->sorter;
     const GliFrame *frame = &stack->frames[stack->depth - 1];
-    const GliFrameObjects *objects = &map->frames->functions[span->function];
-    const uint64_t above = sorter->stack_end - gli_frame_top(frame);
-    const uint64_t below = gli_frame_top(frame) - work->batch.steps[span->first_step].sp;
+    GliFrameObjects *objects = &map->frames->functions[span->function];
+    const uint64_t highest = gli_frame_top(frame) - 1 - sorter->stack.start;
+    const uint64_t below = gli_frame_top(frame) - 1 - work->batch.steps[span->first_step].sp;
     const size_t end = span->end_reference;
 
-    if (GLI_UNLIKELY(end >= sorter->quick_below) || GLI_UNLIKELY(above >= sorter->stack.size) ||
-        GLI_UNLIKELY(below > sorter->stack.size - above) ||
-        GLI_UNLIKELY(below - 1 >= objects->largest)) {
+    if (GLI_UNLIKELY(end >= sorter->quick_below) || GLI_UNLIKELY(highest >= sorter->stack.size) ||
+        GLI_UNLIKELY(below > highest) || GLI_UNLIKELY(below >= objects->largest)) {
         follow_span(map, work, span, &(GliCallStack){stack->frames, stack->depth});
         return;
     }
     const size_t first = span->first_reference;
+    const GliHeights heights = gli_stack_sorter_heights(sorter, first);
     if (objects->local_count || GLI_UNLIKELY(end - first > GLI_SORTER_GROUP) ||
-        GLI_UNLIKELY(gli_stack_sorter_above(sorter, first, end - first, (int32_t)above)))
+        GLI_UNLIKELY(gli_heights_above(heights, end - first, (int32_t)highest))) {
         assign_frames_quickly(map, work, span, &(GliCallStack){stack->frames, stack->depth});
-    else
-        give_group(work, first, objects->frame_object);
+        return;
+    }
+    objects->references += (uint64_t)__builtin_popcount(gli_heights_on_stack(heights, end - first));
+    give_group(work, first, objects->frame_object);
 }
 
 GLI_AVX2 static void follow_one_quickly(void *state, GliWork *work, const GliSpan *span,

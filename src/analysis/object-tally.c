@@ -139,6 +139,15 @@ uint32_t gli_object_tally_find_slowly(GliObjectTally *tally, const GliReference 
     return place.cell;
 }
 
+bool gli_object_tally_only_counts(const GliObjectTally *tally, const GliReference *reference,
+                                  const GliInstance *instance)
+{
+    uint64_t offset = offset_in_element(tally, reference, instance);
+    if (tally->fields)
+        return reference->size <= gli_fields_place(tally->fields, offset).room;
+    return !tally->guesses_left || offset < tally->size;
+}
+
 static void add_if_used(GArray *fields, GliFieldCost field, const GliObjectTally *tally,
                         uint64_t cell)
 {

@@ -6,7 +6,7 @@
 
 typedef struct {
     uint64_t misses[GLI_CACHE_MAX_LEVELS]; /* of the references that start here */
-    uint32_t sizes;                        /* of a sample of them, ORed together */
+    uint32_t sizes;                        /* of those references, ORed together */
     uint64_t entered;                      /* references that start in an earlier cell */
 } GliCell;
 
@@ -55,6 +55,10 @@ uint32_t gli_object_tally_find_slowly(GliObjectTally *tally, const GliReference 
 uint32_t gli_object_tally_cell(const GliObjectTally *tally, const GliReference *reference,
                                const GliInstance *instance);
 
+/* Whether the same reference again would only add to its cell's count. */
+bool gli_object_tally_only_counts(const GliObjectTally *tally, const GliReference *reference,
+                                  const GliInstance *instance);
+
 /* Sets the reference's only cell, or returns false if it takes the above to tell. */
 static inline bool gli_object_tally_find(const GliObjectTally *tally, const GliReference *reference,
                                          const GliInstance *instance, size_t *cell)
@@ -76,7 +80,13 @@ static inline bool gli_object_tally_find(const GliObjectTally *tally, const GliR
 static inline void gli_object_tally_add(const GliObjectTally *tally, size_t cell,
                                         const GliReference *reference)
 {
-    uint64_t before = tally->counts[cell]++;
-    if (GLI_UNLIKELY((before & (before + 1)) == 0))
-        tally->cells[cell].sizes |= reference->size;
+    tally->counts[cell]++;
+    tally->cells[cell].sizes |= reference->size;
+}
+
+/* Whether all that lies this far into an instance, or further, is in the last cell for good. */
+static inline bool gli_object_tally_ends_by(const GliObjectTally *tally, uint64_t offset)
+{
+    return !tally->fields && !tally->inverse && !tally->guesses_left &&
+           offset >= tally->header + tally->size;
 }

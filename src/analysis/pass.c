@@ -264,5 +264,6 @@ void gli_work_free(GliWork *work)
 bool gli_work_read(GliWork *work, GliCursor *cursor, GError **error)
 {
     work->simulated = work->batch.references;
+    work->is_met = work->is_counted = false;
     return gli_cursor_next(cursor, &work->batch, error);
 }

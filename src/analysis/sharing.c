@@ -60,6 +60,10 @@ static void *start(GliPass *pass, GError **error)
     gli_sharing_init(&sharing->results);
     sharing->dictionary = gli_trace_dictionary(gli_pass_trace(pass));
     sharing->threads = list_threads(run);
+    for (uint32_t number = 1; number <= run->thread_count; number++) {
+        if (sharing->threads[number].has_company)
+            gli_object_map_need_all(pass, NULL);
+    }
     sharing->totals = gli_totals_new(pass, &sharing->results);
     sharing->order = gli_order_new(run->thread_count);
     sharing->handovers = gli_handovers_new(pass, &sharing->results, sharing->totals);

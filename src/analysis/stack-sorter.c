@@ -55,31 +55,32 @@ GLI_AVX2 GLI_INLINE void copy_instances(GliInstance *instances, const GliReferen
     }
 }
 
-/* Depths are taken from the halves of addresses, so that a vector holds eight. It runs over `end`,
+/* Heights are taken from the halves of addresses, so that a vector holds eight. It runs over `end`,
  * and the caller must forget the outsiders that it finds there. */
-GLI_AVX2 static void sort_by_eights(GliStackSorter *sorter, GliWork *work, size_t end)
+GLI_AVX2 GLI_INLINE void sort_by_eights(GliStackSorter *sorter, GliWork *work, size_t end,
+                                        bool only_heights)
 {
-    const uint64_t last = sorter->stack_end - 1;
-    const __m256i last_low = _mm256_set1_epi32((int)last);
-    const __m256i high_below = _mm256_set1_epi32((int)(uint32_t)((last >> 32) - 1));
-    const __m256i deepest = _mm256_set1_epi32((int)(sorter->stack.size - 1));
+    const __m256i start_low = _mm256_set1_epi32((int)sorter->stack.start);
+    const __m256i high_after = _mm256_set1_epi32((int)(uint32_t)((sorter->stack.start >> 32) + 1));
+    const __m256i highest = _mm256_set1_epi32((int)(sorter->stack.size - 1));
     __m128i first = _mm_set1_epi16((short)sorter->sorted);
     uint16_t *outsider = &sorter->outsiders[sorter->outsider_count];
 
+#pragma GCC unroll 2
     for (size_t i = sorter->sorted; i < end; i += LANES) {
         GliEightReferences eight = gli_load_eight_references(&work->batch.references[i]);
-        __m256i depth = _mm256_sub_epi32(last_low, eight.low);
+        __m256i height = _mm256_sub_epi32(eight.low, start_low);
         /* -1 if that subtraction did not borrow, and so the high halves should be equal. */
-        __m256i same = _mm256_cmpeq_epi32(_mm256_min_epu32(eight.low, last_low), eight.low);
-        __m256i is_near = _mm256_cmpeq_epi32(_mm256_add_epi32(eight.high, same), high_below);
-        __m256i is_on =
-            _mm256_and_si256(is_near, _mm256_cmpeq_epi32(_mm256_min_epu32(depth, deepest), depth));
-        /* Off the stack, the top bit is set, and then the least makes that INT32_MAX. */
-        depth = gli_order_eight_lanes(_mm256_blendv_epi8(_mm256_set1_epi32(-1), depth, is_on));
-        unsigned lanes = (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(depth));
+        __m256i same = _mm256_cmpeq_epi32(_mm256_max_epu32(eight.low, start_low), eight.low);
+        __m256i is_near = _mm256_cmpeq_epi32(_mm256_sub_epi32(eight.high, same), high_after);
+        __m256i is_on = _mm256_and_si256(
+            is_near, _mm256_cmpeq_epi32(_mm256_min_epu32(height, highest), height));
 
-        _mm256_storeu_si256((__m256i *)&sorter->depths[i],
-                            _mm256_min_epu32(depth, _mm256_set1_epi32(INT32_MAX)));
+        height = gli_order_eight_lanes(_mm256_blendv_epi8(_mm256_set1_epi32(-1), height, is_on));
+        _mm256_storeu_si256((__m256i *)&sorter->heights[i], height);
+        if (only_heights)
+            continue;
+        unsigned lanes = (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(height));
         _mm_storeu_si128((__m128i *)outsider,
                          _mm_add_epi16(first, _mm_loadu_si128((const __m128i *)lists[lanes])));
         outsider += __builtin_popcount(lanes);
@@ -87,6 +88,14 @@ GLI_AVX2 static void sort_by_eights(GliStackSorter *sorter, GliWork *work, size_
         copy_instances(&work->instances[i], &work->batch.references[i]);
     }
     sorter->outsider_count = (size_t)(outsider - sorter->outsiders);
+}
+
+GLI_AVX2 static void sort_quickly(GliStackSorter *sorter, GliWork *work, size_t end)
+{
+    if (sorter->only_heights)
+        sort_by_eights(sorter, work, end, true);
+    else
+        sort_by_eights(sorter, work, end, false);
 }
 
 static void forget_from(GliStackSorter *sorter, size_t reference)
@@ -98,7 +107,7 @@ static void forget_from(GliStackSorter *sorter, size_t reference)
 }
 
 /* A wild stack pointer can make a stack of the first or the last page, where sums wrap round. */
-static bool suits_depths(GliInstance stack)
+static bool suits_heights(GliInstance stack)
 {
     return stack.size <= GLI_SORTER_DEEPEST && stack.start > 0 &&
            stack.start + stack.size > stack.start;
@@ -109,16 +118,15 @@ void gli_stack_sorter_run(GliStackSorter *sorter, GliWork *work, const GliSpan *
 {
     size_t end = span->end_reference;
 
-    if (stack.start != sorter->stack.start || stack.size != sorter->stack.size) {
+    if (!gli_instances_equal(stack, sorter->stack)) {
         forget_from(sorter, span->first_reference);
         sorter->stack = stack;
-        sorter->stack_end = stack.start + stack.size;
     } else if (end < sorter->sorted) {
         return;
     }
-    if (sorter->avx2 && suits_depths(stack)) {
+    if (sorter->avx2 && suits_heights(stack)) {
         end = MIN(end + AHEAD, work->batch.reference_count);
-        sort_by_eights(sorter, work, end);
+        sort_quickly(sorter, work, end);
         sorter->quick_below = end;
     } else {
         sort_plainly(sorter, work, end);

@@ -13,15 +13,15 @@ enum {
 
 typedef struct {
     GliInstance stack;
-    uint64_t stack_end;
-    /* A span that ends before this has its `depths`, and is not the batch's last. It is 0 when
-     * there are no `depths`, as without AVX2. */
+    /* A span that ends before this has its `heights`, and is not the batch's last. It is 0 when
+     * there are no `heights`, as without AVX2. */
     size_t quick_below;
     size_t sorted; /* references */
     size_t outsider_count;
     size_t outsiders_taken;
     bool avx2;
-    int32_t depths[GLI_SORTER_ROOM]; /* how far below the stack's last byte; INT32_MAX if off it */
+    bool only_heights;                /* the caller has no use for outsiders or instances */
+    int32_t heights[GLI_SORTER_ROOM]; /* above the stack's start; -1 if off it */
     uint16_t outsiders[GLI_SORTER_ROOM];
 } GliStackSorter;
 
@@ -52,20 +52,35 @@ static inline void gli_stack_sorter_skip_to(GliStackSorter *sorter, const uint16
     sorter->outsiders_taken = (size_t)(next - sorter->outsiders);
 }
 
-/* A bit for each of eight references that is in the stack's last `depth` bytes. */
-GLI_AVX2 GLI_INLINE unsigned gli_stack_sorter_compare(const GliStackSorter *sorter, size_t first,
-                                                      int32_t depth)
+/* Of GLI_SORTER_GROUP references. */
+typedef struct {
+    __m256i first;
+    __m256i second;
+} GliHeights;
+
+GLI_AVX2 GLI_INLINE GliHeights gli_stack_sorter_heights(const GliStackSorter *sorter, size_t first)
 {
-    __m256i depths = _mm256_loadu_si256((const __m256i *)&sorter->depths[first]);
-    __m256i above = _mm256_cmpgt_epi32(_mm256_set1_epi32(depth), depths);
-    return (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(above));
+    const __m256i *heights = (const __m256i *)&sorter->heights[first];
+    return (GliHeights){_mm256_loadu_si256(heights), _mm256_loadu_si256(heights + 1)};
 }
 
-/* A bit for each of `count` references that is in the stack's last `depth` bytes. `count` is at
- * most GLI_SORTER_GROUP. */
-GLI_AVX2 GLI_INLINE unsigned gli_stack_sorter_above(const GliStackSorter *sorter, size_t first,
-                                                    size_t count, int32_t depth)
+GLI_AVX2 GLI_INLINE unsigned gli_signs_of(__m256i first, __m256i second)
 {
-    unsigned later = gli_stack_sorter_compare(sorter, first + 8, depth);
-    return _bzhi_u32(gli_stack_sorter_compare(sorter, first, depth) | later << 8, (unsigned)count);
+    return (unsigned)(_mm256_movemask_ps(_mm256_castsi256_ps(first)) |
+                      _mm256_movemask_ps(_mm256_castsi256_ps(second)) << 8);
+}
+
+/* A bit for each of the first `count` that is on the stack. */
+GLI_AVX2 GLI_INLINE unsigned gli_heights_on_stack(GliHeights heights, size_t count)
+{
+    return _bzhi_u32(~gli_signs_of(heights.first, heights.second), (unsigned)count);
+}
+
+/* A bit for each of the first `count` that is higher than `limit`, which is at least -1. */
+GLI_AVX2 GLI_INLINE unsigned gli_heights_above(GliHeights heights, size_t count, int32_t limit)
+{
+    const __m256i limits = _mm256_set1_epi32(limit);
+    return _bzhi_u32(gli_signs_of(_mm256_cmpgt_epi32(heights.first, limits),
+                                  _mm256_cmpgt_epi32(heights.second, limits)),
+                     (unsigned)count);
 }

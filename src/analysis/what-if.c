@@ -71,7 +71,7 @@ static void *start(GliPass *pass, GError **error)
             return NULL;
         g_ptr_array_add(changes, change);
     }
-    if (!gli_pass_need(pass, &gli_object_map_analysis, error))
+    if (!gli_object_map_need_all(pass, error))
         return NULL;
 
     WhatIf *what_if = g_new(WhatIf, 1);

@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "analysis/range-map.h"
 #include "cache/cache.h"
 #include "trace/cursor.h"
 
@@ -39,6 +40,11 @@ typedef struct {
     uint64_t size;
 } GliInstance;
 
+static inline bool gli_instances_equal(GliInstance a, GliInstance b)
+{
+    return a.start == b.start && a.size == b.size;
+}
+
 typedef enum {
     GLI_SELECTED_ALL,
     GLI_SELECTED_SOME,
@@ -70,9 +76,12 @@ typedef struct {
     /* gli_heap_analysis: one for each of batch.events. */
     GliCaller callers[GLI_BATCH_EVENTS];
 
-    /* gli_object_map_analysis: the object that each reference belongs to, and which instance. */
+    /* gli_object_map_analysis: the object that each reference belongs to, and which instance.
+     * Without gli_object_map_need_all(), they may be filled in only for those that missed in L1. */
     GLI_ALIGNED uint32_t objects[GLI_BATCH_REFERENCES + 2 * GLI_BATCH_SLACK];
     GLI_ALIGNED GliInstance instances[GLI_BATCH_REFERENCES + GLI_BATCH_SLACK];
+    bool is_met;     /* a hook has had this batch */
+    bool is_counted; /* the map has done the work of gli_object_costs_analysis */
     /* For each event, the object of what it allocates, maps or names, or GLI_NONE. */
     uint32_t event_objects[GLI_BATCH_EVENTS];
     /* For a GLI_EVENT_TOUCH, that is the object at its address, and this is the instance. */
@@ -112,4 +121,15 @@ static inline bool gli_work_counts(const GliWork *work, uint32_t reference)
 {
     return work->selected == GLI_SELECTED_SOME ? work->mask[reference]
                                                : work->selected == GLI_SELECTED_ALL;
+}
+
+G_STATIC_ASSERT(offsetof(GliPiece, start) == offsetof(GliInstance, start) &&
+                offsetof(GliPiece, size) == offsetof(GliInstance, size));
+
+static inline void gli_work_assign(GliWork *work, size_t reference, const GliPiece *piece)
+{
+    const uint32_t object = piece->object;
+
+    memcpy(&work->instances[reference], piece, sizeof(GliInstance));
+    work->objects[reference] = object;
 }
