@@ -2,9 +2,7 @@
 
 #include "analysis/what-if.h"
 
-#include <emmintrin.h>
-
-G_STATIC_ASSERT(GLI_BATCH_REFERENCES % 64 == 0);
+G_STATIC_ASSERT(GLI_BATCH_REFERENCES <= UINT16_MAX);
 
 typedef struct {
     GliCache *cache;
@@ -33,23 +31,13 @@ bool gli_batch_ends_thread(const GliBatch *batch)
            batch->events[batch->event_count - 1].kind == GLI_EVENT_THREAD_END;
 }
 
-static void list_misses(GliWork *work)
+static uint32_t copy_misses(const GliCache *cache, uint32_t level, uint16_t *list)
 {
-    const size_t count = work->batch.reference_count;
-    uint16_t *next = work->misses;
+    size_t count;
+    const uint16_t *misses = gli_cache_misses(cache, level, &count);
 
-    for (size_t first = 0; first < count; first += 64) {
-        uint64_t hits = 0;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < 64; i += sizeof(__m128i)) {
-            __m128i levels = _mm_loadu_si128((const __m128i *)&work->levels[first + i]);
-            hits |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(levels, _mm_setzero_si128())) << i;
-        }
-        for (uint64_t left = ~hits & UINT64_MAX >> (64 - MIN(count - first, 64)); left;
-             left &= left - 1)
-            *next++ = (uint16_t)(first + (size_t)__builtin_ctzll(left));
-    }
-    work->miss_count = (uint32_t)(next - work->misses);
+    memcpy(list, misses, count * sizeof *misses);
+    return (uint32_t)count;
 }
 
 static void simulate(void *state, GliWork *work)
@@ -62,7 +50,8 @@ static void simulate(void *state, GliWork *work)
     else
         gli_cache_run(simulation->cache, batch->thread, batch->space, work->simulated,
                       batch->reference_count, work->levels);
-    list_misses(work);
+    work->miss_count = copy_misses(simulation->cache, 0, work->misses);
+    work->deep_miss_count = copy_misses(simulation->cache, 1, work->deep_misses);
     for (uint32_t level = 0; level < GLI_CACHE_MAX_LEVELS; level++)
         work->write_backs[level] = (uint32_t)gli_cache_write_backs(simulation->cache, level);
     if (batch->reference_count > 0)

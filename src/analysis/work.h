@@ -96,6 +96,8 @@ typedef struct {
     GLI_ALIGNED uint8_t levels[GLI_BATCH_REFERENCES];
     uint32_t miss_count;
     uint16_t misses[GLI_BATCH_REFERENCES]; /* the references that missed in L1, in order */
+    uint32_t deep_miss_count;
+    uint16_t deep_misses[GLI_BATCH_REFERENCES]; /* those that missed in L2 as well */
     uint32_t write_backs[GLI_CACHE_MAX_LEVELS];
     GliCacheLog log;
 

@@ -26,7 +26,7 @@ void gli_cache_reset(GliCache *cache)
     g_hash_table_remove_all(cache->spaces);
     gli_store_clear(&cache->shared);
     if (model->level_count > 1)
-        gli_store_init(&cache->shared, &model->levels[model->level_count - 1], true, model->seed);
+        gli_store_init(&cache->shared, model, model->level_count - 1);
 }
 
 GliCache *gli_cache_new(const GliCacheModel *model)
@@ -61,6 +61,8 @@ void gli_cache_free(GliCache *cache)
     g_hash_table_unref(cache->cores);
     g_hash_table_unref(cache->spaces);
     gli_store_clear(&cache->shared);
+    for (uint32_t level = 0; level < GLI_CACHE_MAX_LEVELS; level++)
+        g_free(cache->misses[level]);
     g_free(cache);
 }
 
@@ -99,7 +101,7 @@ static GliCore *add_core(GliCache *cache, uint32_t thread, uint32_t space)
     GliCore *core = g_new0(GliCore, 1);
     core->thread = thread;
     for (uint32_t i = 0; i < cache->private_levels; i++) {
-        gli_store_init(&core->own[i], &cache->model.levels[i], false, cache->model.seed);
+        gli_store_init(&core->own[i], &cache->model, i);
         core->levels[i] = &core->own[i];
     }
     core->levels[cache->private_levels] = &cache->shared;

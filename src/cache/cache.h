@@ -32,6 +32,9 @@ void gli_cache_run(GliCache *cache, uint32_t thread, uint32_t space, const GliRe
 /* Just after a run, how many dirty lines it made a level write back. */
 uint64_t gli_cache_write_backs(const GliCache *cache, uint32_t level);
 
+/* Just after a run of at most 65,536 references, the indexes of those that missed in a level. */
+const uint16_t *gli_cache_misses(const GliCache *cache, uint32_t level, size_t *count);
+
 /* Writes back the thread's dirty lines and releases its private levels. */
 void gli_cache_end_thread(GliCache *cache, uint32_t thread);
 

@@ -46,7 +46,8 @@ static Entry *entry_for(GliDirectory *directory, uint64_t line)
     return entry;
 }
 
-static void enter_store(GliDirectory *directory, const GliStore *store, uint64_t bit, uint32_t unit)
+static void enter_store(GliDirectory *directory, const GliStore *store, uint64_t bit, uint32_t unit,
+                        bool may_write)
 {
     for (uint32_t place = 0; place < gli_store_places(store); place++) {
         uint64_t tag = store->tags[place];
@@ -54,12 +55,15 @@ static void enter_store(GliDirectory *directory, const GliStore *store, uint64_t
             continue;
         Entry *entry = entry_for(directory, tag & -(uint64_t)unit);
         entry->holders |= bit;
-        entry->writers |= tag & GLI_TAG_DIRTY ? bit : 0;
+        entry->writers |= may_write || tag & GLI_TAG_DIRTY ? bit : 0;
     }
 }
 
-static GliDirectory *build_directory(const GliCache *cache, const GliCacheSpace *space)
+/* The running core's L1 may be ahead of its other levels, and have lost dirty lines that they are
+ * yet to be given. */
+static GliDirectory *build_directory(const GliCache *cache, const GliCore *running)
 {
+    const GliCacheSpace *space = running->space;
     /* Room in proportion to the places scanned keeps rebuilding cheap for each new line. */
     size_t wanted = MIN_ENTRIES;
     for (guint seat = 0; seat < space->seats->len; seat++) {
@@ -77,7 +81,8 @@ static GliDirectory *build_directory(const GliCache *cache, const GliCacheSpace 
     for (guint seat = 0; seat < space->seats->len; seat++) {
         const GliCore *core = space->seats->pdata[seat];
         for (uint32_t level = 0; core && level < cache->private_levels; level++)
-            enter_store(directory, &core->own[level], seat_bit(core), cache->unit);
+            enter_store(directory, &core->own[level], seat_bit(core), cache->unit,
+                        core == running && level > 0);
     }
     return directory;
 }
@@ -93,7 +98,7 @@ static uint64_t consult_directory(const GliCache *cache, const GliCore *core, ui
     if (!space->directory) {
         if (space->core_count == 1 || !cache->fast_paths)
             return UINT64_MAX;
-        space->directory = build_directory(cache, space);
+        space->directory = build_directory(cache, core);
     }
 
     Entry *entry = entry_for(space->directory, line);
@@ -126,7 +131,7 @@ static void give_up(GliCache *cache, GliCore *core, uint64_t unit, bool invalida
     }
 }
 
-static void snoop_unit(GliCache *cache, GliCore *core, uint64_t unit, bool claims)
+void gli_cache_snoop_unit(GliCache *cache, GliCore *core, uint64_t unit, bool claims)
 {
     const GPtrArray *seats = core->space->seats;
     if (cache->log && claims && core->space->core_count > 1)
@@ -145,5 +150,5 @@ void gli_cache_snoop(GliCache *cache, GliCore *core, const GliReference *referen
 {
     GliLineRange units = gli_line_range(reference->address, reference->size, cache->unit);
     for (uint32_t i = 0; i < units.count; i++)
-        snoop_unit(cache, core, units.first + (uint64_t)i * cache->unit, claims);
+        gli_cache_snoop_unit(cache, core, units.first + (uint64_t)i * cache->unit, claims);
 }

@@ -41,6 +41,9 @@ struct GliCache {
     GHashTable *cores;
     GHashTable *spaces;
     uint64_t write_backs[GLI_CACHE_MAX_LEVELS];
+    uint16_t *misses[GLI_CACHE_MAX_LEVELS];
+    size_t miss_counts[GLI_CACHE_MAX_LEVELS];
+    size_t miss_capacity;
     GliCacheLog *log;   /* of the current run, or NULL */
     uint32_t reference; /* the one being simulated */
 };
@@ -51,17 +54,37 @@ GliCore *gli_cache_core(GliCache *cache, uint32_t thread, uint32_t space);
 /* Forgets every thread and every line. */
 void gli_cache_reset(GliCache *cache);
 
+/* Says which level served the reference that is being simulated. */
+GLI_INLINE void gli_cache_note_served(GliCache *cache, uint8_t *levels, uint8_t served)
+{
+    levels[cache->reference] = served;
+    for (uint8_t level = 0; level < served; level++)
+        cache->misses[level][cache->miss_counts[level]++] = (uint16_t)cache->reference;
+}
+
+/* Whether other threads may have to hear of the core's misses and writes. */
+GLI_INLINE bool gli_core_may_share(const GliCore *core)
+{
+    return core->space->core_count > 1 || core->space->directory;
+}
+
 GLI_COLD void gli_cache_log_grow(GliCacheLog *log);
+
+/* Where the next changes go, with room for that many. */
+GLI_INLINE GliCacheChange *gli_cache_log_room(GliCacheLog *log, size_t count)
+{
+    while (GLI_UNLIKELY(log->change_capacity - log->change_count < count))
+        gli_cache_log_grow(log);
+    return log->changes + log->change_count;
+}
 
 /* Adds a change to the log, which there must be, for the caller to complete. Filling it in place
  * is several times faster than copying a finished one, whose stores the copy would wait for. */
 GLI_INLINE GliCacheChange *gli_cache_note(GliCache *cache, GliCacheChangeKind kind, uint32_t level,
                                           uint64_t line, uint32_t place, uint32_t thread)
 {
-    GliCacheLog *log = cache->log;
-    if (GLI_UNLIKELY(log->change_count == log->change_capacity))
-        gli_cache_log_grow(log);
-    GliCacheChange *change = &log->changes[log->change_count++];
+    GliCacheChange *change = gli_cache_log_room(cache->log, 1);
+    cache->log->change_count++;
     change->line = line;
     change->victim = 0;
     change->reference = cache->reference;
@@ -106,5 +129,8 @@ GLI_INLINE void gli_cache_replace(GliCache *cache, GliCore *core, uint32_t level
 
 /* Makes the space's other cores write back these bytes' lines, and drop them if `claims`. */
 void gli_cache_snoop(GliCache *cache, GliCore *core, const GliReference *reference, bool claims);
+
+/* The same for the bytes of one line that is kept coherent. */
+void gli_cache_snoop_unit(GliCache *cache, GliCore *core, uint64_t unit, bool claims);
 
 void gli_directory_free(GliDirectory *directory);

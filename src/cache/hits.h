@@ -5,7 +5,7 @@
 #include "cache/hierarchy.h"
 
 enum {
-    GLI_PROBES = 512,
+    GLI_PROBES = 1024,
     GLI_PROBE_MIN_LINE = 8, /* the test for a hit needs a third low bit */
     /* The flags of a reference that spans lines, and after the last. No line has the higher. */
     GLI_PROBE_STOPS = GLI_PROBE_MIN_LINE / 2,

@@ -1,12 +1,10 @@
 #include "cache/plain.h"
 
-#include <string.h>
-
 enum {
-    LOOK_AHEAD = 8 /* misses */
+    ONLY_CLAIMS = GLI_PROBE_STOPS /* in place of a victim */
 };
 
-/* A reference that missed in L1. */
+/* A reference that missed in L1, or that made a line dirty which other threads may have. */
 typedef struct {
     uint64_t victim; /* the tag that it replaced */
     uint32_t probe;
@@ -14,8 +12,7 @@ typedef struct {
 
 bool gli_plain_suits(const GliCache *cache, const GliCore *core)
 {
-    if (!cache->avx2 || cache->model.level_count < 2 || core->space->core_count > 1 ||
-        core->space->directory)
+    if (!cache->avx2 || cache->model.level_count < 2)
         return false;
     for (uint32_t level = 0; level < cache->model.level_count; level++) {
         const GliStore *store = core->levels[level];
@@ -59,11 +56,21 @@ GLI_AVX2 GLI_INLINE uint32_t replace_in_eight(uint64_t *tags, uint32_t *used, ui
     return way;
 }
 
+/* It will be searched and stamped once L1 has taken its references. */
+GLI_INLINE void prefetch_set(const GliStore *store, uint64_t line)
+{
+    size_t first = (line >> store->line_shift & (store->shape.sets - 1)) * store->shape.ways;
+
+    __builtin_prefetch(&store->keys[first]);
+    __builtin_prefetch(&store->used[first]);
+}
+
 /* Fills `fetches`, and returns where it stopped. */
 GLI_AVX2 GLI_INLINE size_t run_first_level(GliCore *core, const GliProbes *probes, size_t i,
                                            uint32_t *places, Fetch **fetches, uint32_t ways)
 {
     GliStore store = core->own[0];
+    GliStore second = *core->levels[1];
     GliHits hits = {probes, core->hints, store.tags, store.used, places, store.clock};
     Fetch *fetch = *fetches;
 
@@ -72,6 +79,7 @@ GLI_AVX2 GLI_INLINE size_t run_first_level(GliCore *core, const GliProbes *probe
     store.masks_sets = true;
     store.spaces = NULL;
     store.filled = store.used;
+    second.line_shift = store.line_shift;
     for (;; i++) {
         i = gli_take_hits(&hits, i);
         uint64_t tag = probes->tags[i];
@@ -82,6 +90,8 @@ GLI_AVX2 GLI_INLINE size_t run_first_level(GliCore *core, const GliProbes *probe
         uint32_t set = gli_store_set_of(&store, tag);
         uint32_t place = gli_store_find_avx2(&store, set, tag, 0);
         if (place != GLI_NOWHERE) {
+            if (tag & ~store.tags[place] && gli_core_may_share(core))
+                *fetch++ = (Fetch){ONLY_CLAIMS, (uint32_t)i};
             store.tags[place] |= tag;
             store.used[place] = stamp;
         } else {
@@ -96,6 +106,7 @@ GLI_AVX2 GLI_INLINE size_t run_first_level(GliCore *core, const GliProbes *probe
                 store.used[place] = stamp;
             }
             fetch++->probe = (uint32_t)i;
+            prefetch_set(&second, tag);
         }
         core->hints[probes->hints[i]] = place;
         if (places)
@@ -106,110 +117,118 @@ GLI_AVX2 GLI_INLINE size_t run_first_level(GliCore *core, const GliProbes *probe
     return i;
 }
 
-GLI_INLINE void prefetch_set(const GliStore *store, uint64_t line)
+GLI_AVX2 GLI_INLINE bool misses_lower_level(GliCache *cache, GliCore *core, uint32_t level,
+                                            uint64_t line)
 {
-    size_t first = (size_t)gli_store_set_of(store, line) * store->shape.ways;
-
-    __builtin_prefetch(&store->tags[first]);
-    __builtin_prefetch(&store->tags[first + store->shape.ways - 1]);
-    __builtin_prefetch(&store->used[first]);
-    if (store->spaces)
-        __builtin_prefetch(&store->spaces[first]);
-}
-
-GLI_INLINE void prefetch_for(const GliStore *second, const GliProbes *probes, const Fetch *fetch)
-{
-    prefetch_set(second, probes->tags[fetch->probe]);
-    if (GLI_UNLIKELY(fetch->victim & GLI_TAG_DIRTY))
-        prefetch_set(second, fetch->victim);
-}
-
-/* What it takes to lose a dirty line from L1, or an empty place. */
-GLI_AVX2 GLI_INLINE void give_up(GliCache *cache, GliCore *core, const GliStore *second,
-                                 uint64_t victim)
-{
-    if (!victim) {
-        core->own[0].line_count++;
-        return;
-    }
-    uint64_t line = gli_tag_line(victim);
-    uint32_t place =
-        gli_store_find_avx2(second, gli_store_set_of(second, line), line, core->space->number);
-    if (place == GLI_NOWHERE) {
-        gli_cache_write_back(cache, core, 0, line);
-        return;
-    }
-    gli_cache_note_write_back(cache, core, 0, line);
-    second->tags[place] |= GLI_TAG_DIRTY;
-}
-
-/* For a line that the second level lacks. Returns the level that served it. */
-GLI_AVX2 __attribute__((noinline)) static uint8_t pass_down(GliCache *cache, GliCore *core,
-                                                            uint64_t line)
-{
+    GliStore *store = core->levels[level];
     const uint32_t space = core->space->number;
-    uint32_t level = 1;
+    const uint32_t set = gli_store_set_of(store, line);
+    size_t place = GLI_NOWHERE;
 
-    for (; level < cache->model.level_count; level++) {
-        GliStore *store = core->levels[level];
-        uint32_t set = gli_store_set_of(store, line);
-        uint32_t place = level == 1 ? GLI_NOWHERE : gli_store_find_avx2(store, set, line, space);
-        if (place != GLI_NOWHERE) {
-            store->used[place] = ++store->clock;
-            break;
-        }
-        place = gli_store_choose_avx2(store, set);
-        gli_cache_replace(cache, core, level, place, line, store->tags[place]);
-        gli_store_put(store, place, line | GLI_TAG_VALID, space);
+    if (GLI_UNLIKELY(gli_store_key(store, line) > UINT32_MAX))
+        place = gli_store_find(store, line, space);
+    else if (!gli_store_find_key(store, line, space, &place))
+        place = GLI_NOWHERE;
+    if (place != GLI_NOWHERE) {
+        store->used[place] = ++store->clock;
+        return false;
     }
-    return (uint8_t)level;
+    const uint32_t chosen = gli_store_choose_avx2(store, set);
+    gli_cache_replace(cache, core, level, chosen, line, store->tags[chosen]);
+    gli_store_put(store, chosen, line | GLI_TAG_VALID, space);
+    return true;
 }
 
 /* What a run of the lower levels is given. */
 typedef struct {
     const GliProbes *probes;
     const Fetch *fetches;
-    const Fetch *end; /* with LOOK_AHEAD more after it, that may be read */
+    const Fetch *end;
     size_t first;
     uint8_t *levels;
 } Misses;
 
-/* Nearly all are served by the second level, which is dealt with here. */
-GLI_AVX2 GLI_INLINE void run_other_levels(GliCache *cache, GliCore *core, Misses misses,
-                                          uint32_t ways, bool checks_space)
+/* Does all that a fetch may need, in the order that run.c does. */
+GLI_AVX2 __attribute__((noinline, flatten)) static void
+serve_slowly(GliCache *cache, GliCore *core, const Misses *misses, const Fetch *fetch)
+{
+    const size_t index = misses->first + fetch->probe;
+    const uint64_t line = gli_tag_line(misses->probes->tags[fetch->probe]);
+    const bool claims = misses->probes->tags[fetch->probe] & GLI_TAG_DIRTY;
+    uint8_t level = 1;
+
+    cache->reference = (uint32_t)index;
+    if (fetch->victim == ONLY_CLAIMS) {
+        gli_cache_snoop_unit(cache, core, line, true);
+        return;
+    }
+    core->own[0].line_count += !fetch->victim;
+    gli_cache_replace(cache, core, 0, cache->log ? cache->log->places[index] : 0, line,
+                      fetch->victim);
+    while (level < cache->private_levels && misses_lower_level(cache, core, level, line))
+        level++;
+    if (gli_core_may_share(core) && (claims || level == cache->private_levels))
+        gli_cache_snoop_unit(cache, core, line, claims);
+    if (level == cache->private_levels)
+        level += misses_lower_level(cache, core, level, line);
+    gli_cache_note_served(cache, misses->levels, level);
+}
+
+/* Takes misses for as long as they replace a line and the second level has all that they need.
+ * Returns the first that is not so. */
+GLI_AVX2 GLI_INLINE const Fetch *serve_from_second(GliCache *cache, GliCore *core, Misses misses,
+                                                   const Fetch *fetch, GliStore second, bool logs)
 {
     const uint32_t space = core->space->number;
-    const uint32_t *places = cache->log ? cache->log->places : NULL;
-    GliStore *second = core->levels[1];
-    GliStore view = *second;
+    uint16_t *listed = cache->misses[0] + cache->miss_counts[0];
+    const uint32_t *places = logs ? cache->log->places : NULL;
+    GliCacheChange *change =
+        logs ? gli_cache_log_room(cache->log, 2 * (size_t)(misses.end - fetch)) : NULL;
 
-    view.shape.ways = ways;
-    view.masks_sets = true;
-    view.spaces = checks_space ? view.spaces : NULL;
-    for (const Fetch *fetch = misses.fetches; fetch < MIN(misses.end, misses.fetches + LOOK_AHEAD);
-         fetch++)
-        prefetch_for(&view, misses.probes, fetch);
-    for (const Fetch *fetch = misses.fetches; fetch < misses.end; fetch++) {
-        size_t index = misses.first + fetch->probe;
-        uint64_t line = gli_tag_line(misses.probes->tags[fetch->probe]);
-        prefetch_for(&view, misses.probes, fetch + LOOK_AHEAD);
-        cache->reference = (uint32_t)index;
-        if (GLI_UNLIKELY((fetch->victim & GLI_TAG_FLAGS) != GLI_TAG_VALID))
-            give_up(cache, core, &view, fetch->victim);
-        if (places) {
-            GliCacheChangeKind kind = fetch->victim ? GLI_CHANGE_REPLACE : GLI_CHANGE_FILL;
-            GliCacheChange *change = gli_cache_note(cache, kind, 0, line, places[index], 0);
-            change->victim = gli_tag_line(fetch->victim);
-            change->victim_space = space;
-        }
+    for (size_t place, victims_place; fetch < misses.end; fetch++) {
+        const size_t index = misses.first + fetch->probe;
+        const uint64_t line = gli_tag_line(misses.probes->tags[fetch->probe]);
+        const uint64_t victim = gli_tag_line(fetch->victim);
 
-        uint32_t place = gli_store_find_avx2(&view, gli_store_set_of(&view, line), line, space);
-        if (GLI_LIKELY(place != GLI_NOWHERE)) {
-            view.used[place] = ++second->clock;
-            misses.levels[index] = 1;
-        } else {
-            misses.levels[index] = pass_down(cache, core, line);
+        if (GLI_UNLIKELY(!gli_store_find_key(&second, line, space, &place)))
+            break;
+        if (GLI_UNLIKELY(fetch->victim - victim != GLI_TAG_VALID)) {
+            if (!fetch->victim || !gli_store_find_key(&second, victim, space, &victims_place))
+                break;
+            second.tags[victims_place] = victim | GLI_TAG_FLAGS;
+            cache->write_backs[0]++;
+            if (logs)
+                *change++ = (GliCacheChange){
+                    victim, 0, (uint32_t)index, 0, {core->thread}, GLI_CHANGE_WRITE_BACK};
         }
+        if (logs)
+            *change++ = (GliCacheChange){line,          victim,  (uint32_t)index,
+                                         places[index], {space}, GLI_CHANGE_REPLACE};
+        second.used[place] = ++second.clock;
+        misses.levels[index] = 1;
+        *listed++ = (uint16_t)index;
+    }
+    cache->miss_counts[0] = (size_t)(listed - cache->misses[0]);
+    core->levels[1]->clock = second.clock;
+    if (logs)
+        cache->log->change_count = (size_t)(change - cache->log->changes);
+    return fetch;
+}
+
+/* The last two arguments are so already, but the compiler can leave out the other cases. */
+GLI_AVX2 GLI_INLINE void run_other_levels(GliCache *cache, GliCore *core, const Misses *misses,
+                                          uint32_t ways, bool checks_space)
+{
+    for (const Fetch *fetch = misses->fetches;; fetch++) {
+        GliStore second = *core->levels[1];
+        second.shape.ways = ways;
+        second.masks_sets = true;
+        second.spaces = checks_space ? second.spaces : NULL;
+        fetch = cache->log ? serve_from_second(cache, core, *misses, fetch, second, true)
+                           : serve_from_second(cache, core, *misses, fetch, second, false);
+        if (fetch == misses->end)
+            return;
+        serve_slowly(cache, core, misses, fetch);
     }
 }
 
@@ -219,21 +238,26 @@ GLI_AVX2 __attribute__((noinline, flatten)) static void serve(GliCache *cache, G
     const GliStore *second = core->levels[1];
     uint32_t ways = second->shape.ways;
 
+    if (gli_core_may_share(core)) {
+        for (const Fetch *fetch = misses->fetches; fetch < misses->end; fetch++)
+            serve_slowly(cache, core, misses, fetch);
+        return;
+    }
     if (second->spaces && (second->mixes_spaces || second->first_space != core->space->number))
-        run_other_levels(cache, core, *misses, ways, true);
+        run_other_levels(cache, core, misses, ways, true);
     else if (ways == 8)
-        run_other_levels(cache, core, *misses, 8, false);
+        run_other_levels(cache, core, misses, 8, false);
     else if (ways == 16)
-        run_other_levels(cache, core, *misses, 16, false);
+        run_other_levels(cache, core, misses, 16, false);
     else
-        run_other_levels(cache, core, *misses, ways, false);
+        run_other_levels(cache, core, misses, ways, false);
 }
 
 GLI_AVX2 __attribute__((flatten)) size_t gli_plain_run(GliCache *cache, GliCore *core,
                                                        const GliProbes *probes, size_t first,
                                                        size_t next, uint8_t *levels)
 {
-    Fetch fetches[GLI_PROBES + LOOK_AHEAD];
+    Fetch fetches[GLI_PROBES];
     Fetch *end = fetches;
     uint32_t ways = core->own[0].shape.ways;
     uint32_t *places = cache->log ? cache->log->places + first : NULL;
@@ -245,9 +269,7 @@ GLI_AVX2 __attribute__((flatten)) size_t gli_plain_run(GliCache *cache, GliCore 
     else
         next = ways == 8 ? run_first_level(core, probes, next, NULL, &end, 8)
                          : run_first_level(core, probes, next, NULL, &end, ways);
-    if (end > fetches) {
-        memset(end, 0, LOOK_AHEAD * sizeof *end);
+    if (end > fetches)
         serve(cache, core, &(Misses){probes, fetches, end, first, levels});
-    }
     return next;
 }

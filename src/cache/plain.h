@@ -1,8 +1,9 @@
-/* The fast path for the usual case: LRU and write-back levels with one size of line, and a thread
- * that shares its memory with no other. Private to the simulator.
+/* The fast path for the usual case: LRU and write-back levels with one size of line. Private to the
+ * simulator.
  *
- * L1 never depends on what the other levels hold, so it takes many references by itself first. The
- * others then know which of their sets to fetch from the real memory ahead of time. */
+ * L1 never depends on what its misses do to other levels and threads, so it takes many references
+ * by itself first. Meanwhile the sets that they need of the second level are fetched from the real
+ * memory. */
 #pragma once
 
 #include "cache/hits.h"

@@ -130,8 +130,7 @@ GLI_INLINE uint8_t simulate(GliCache *cache, GliCore *core, const GliReference *
         level++;
 
     bool leaves_core = level == cache->private_levels;
-    bool may_share = core->space->core_count > 1 || core->space->directory;
-    if (may_share && (claims || leaves_core) && cache->write_mask)
+    if (gli_core_may_share(core) && (claims || leaves_core) && cache->write_mask)
         gli_cache_snoop(cache, core, reference, claims);
     if (leaves_core && level < cache->model.level_count)
         level += misses_lower_level(cache, core, level, reference, spans, avx2);
@@ -200,14 +199,16 @@ GLI_INLINE void run_stretch(GliCache *cache, GliCore *core, const GliReference *
             break;
         cache->reference = (uint32_t)(first + i);
         const GliReference *reference = &references[first + i];
-        prefetch_sets(cache, core, reference->address);
-        if (i - last_stop <= LOOK_AHEAD && i + LOOK_AHEAD < count)
+        if (!is_plain)
+            prefetch_sets(cache, core, reference->address);
+        if (!is_plain && i - last_stop <= LOOK_AHEAD && i + LOOK_AHEAD < count)
             prefetch_sets(cache, core, reference[LOOK_AHEAD].address);
         last_stop = i;
-        levels[first + i] =
+        gli_cache_note_served(
+            cache, levels,
             gli_spans_lines(reference->address, reference->size, cache->shortest_line)
                 ? simulate_spanning(cache, core, reference)
-                : simulate(cache, core, reference, false, avx2);
+                : simulate(cache, core, reference, false, avx2));
     }
 }
 
@@ -218,10 +219,21 @@ GLI_AVX2 __attribute__((flatten)) static void run_avx2(GliCache *cache, GliCore 
     run_stretch(cache, core, references, first, length, levels, true);
 }
 
+static void start_lists(GliCache *cache, size_t count)
+{
+    memset(cache->miss_counts, 0, sizeof cache->miss_counts);
+    if (count < cache->miss_capacity)
+        return;
+    cache->miss_capacity = 2 * count + 1;
+    for (uint32_t level = 0; level < GLI_CACHE_MAX_LEVELS; level++)
+        cache->misses[level] = g_renew(uint16_t, cache->misses[level], cache->miss_capacity);
+}
+
 void gli_cache_run(GliCache *cache, uint32_t thread, uint32_t space, const GliReference *references,
                    size_t count, uint8_t *levels)
 {
     memset(cache->write_backs, 0, sizeof cache->write_backs);
+    start_lists(cache, count);
     if (count == 0)
         return;
     GliCore *core = gli_cache_core(cache, thread, space);
@@ -258,4 +270,10 @@ void gli_cache_run_logged(GliCache *cache, uint32_t thread, uint32_t space,
 uint64_t gli_cache_write_backs(const GliCache *cache, uint32_t level)
 {
     return cache->write_backs[level];
+}
+
+const uint16_t *gli_cache_misses(const GliCache *cache, uint32_t level, size_t *count)
+{
+    *count = cache->miss_counts[level];
+    return cache->misses[level];
 }

@@ -12,22 +12,28 @@ enum {
     CLOCK_LIMIT = UINT32_MAX / GLI_STORE_MAX_SCAN
 };
 
-void gli_store_init(GliStore *store, const GliCacheLevel *shape, bool shared, uint64_t seed)
+void gli_store_init(GliStore *store, const GliCacheModel *model, uint32_t level)
 {
+    const GliCacheLevel *shape = &model->levels[level];
+    const bool shared = level >= gli_cache_model_private_levels(model);
+
     *store = (GliStore){
         .shape = *shape,
         .line_shift = (unsigned)__builtin_ctz(shape->line),
         .masks_sets = (shape->sets & (shape->sets - 1)) == 0,
-        .random = seed,
+        .random = model->seed,
     };
+    /* Lines of one set are at least that far apart. */
+    store->key_shift = store->line_shift + g_bit_storage(shape->sets) - 1;
     /* A multiple of sixteen starts each array on a line of the real cache. */
     size_t count = (gli_store_places(store) + GLI_STORE_SLACK + 15) / 16 * 16;
     bool is_fifo = shape->policy == GLI_POLICY_FIFO;
-    size_t place_size = sizeof(uint64_t) + (1 + is_fifo + shared) * sizeof(uint32_t);
+    size_t place_size = sizeof(uint64_t) + (1 + is_fifo + shared + (level > 0)) * sizeof(uint32_t);
     store->tags = gli_zeroed_new(count * place_size, &store->block);
     store->used = (uint32_t *)(store->tags + count);
     store->filled = is_fifo ? store->used + count : store->used;
     store->spaces = shared ? store->filled + count : NULL;
+    store->keys = level > 0 ? store->filled + (1 + shared) * count : NULL;
     store->wide = shape->ways > GLI_STORE_MAX_SCAN ? gli_wide_new(store) : NULL;
 }
 
@@ -167,6 +173,8 @@ void gli_store_remove(GliStore *store, uint32_t place)
 {
     if (store->wide)
         gli_wide_replace(store, place, 0, 0);
+    if (store->keys)
+        store->keys[place] = 0;
     store->tags[place] = 0;
     store->used[place] = store->filled[place] = 0;
     store->line_count--;

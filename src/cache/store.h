@@ -22,9 +22,11 @@ typedef struct GliWideIndex GliWideIndex;
 typedef struct {
     GliCacheLevel shape;
     unsigned line_shift;
+    unsigned key_shift;
     bool masks_sets; /* the number of sets is a power of two */
-    void *block;     /* holds the four arrays */
+    void *block;     /* holds the arrays */
     uint64_t *tags;
+    uint32_t *keys;   /* see gli_store_key(); NULL in L1 */
     uint32_t *used;   /* the clock at the last use; 0 in an empty place */
     uint32_t *filled; /* the clock at the fill, under FIFO; otherwise the same array as `used` */
     uint32_t *spaces; /* NULL in a private level, whose lines are all in its thread's space */
@@ -36,7 +38,7 @@ typedef struct {
     GliWideIndex *wide;
 } GliStore;
 
-void gli_store_init(GliStore *store, const GliCacheLevel *shape, bool shared, uint64_t seed);
+void gli_store_init(GliStore *store, const GliCacheModel *model, uint32_t level);
 void gli_store_clear(GliStore *store);
 
 /* Renumbers the stamps if the clock could not take that many more ticks. */
@@ -70,6 +72,13 @@ GLI_INLINE uint32_t gli_store_set_of(const GliStore *store, uint64_t line)
     return (uint32_t)(store->masks_sets ? number & (sets - 1) : number % sets);
 }
 
+/* What tells a line from the others of its set, which are searched in half the memory that their
+ * tags take. An empty place has 0, and so has a line whose key does not fit in 32 bits. */
+GLI_INLINE uint64_t gli_store_key(const GliStore *store, uint64_t line)
+{
+    return (line >> store->key_shift) + 1;
+}
+
 void gli_wide_replace(GliStore *store, uint32_t place, uint64_t tag, uint32_t space);
 
 /* Puts a line in a place, over whatever is there, as its first use. */
@@ -81,6 +90,10 @@ GLI_INLINE void gli_store_put(GliStore *store, uint32_t place, uint64_t tag, uin
         store->first_space = store->line_count ? store->first_space : space;
         store->mixes_spaces |= space != store->first_space;
         store->spaces[place] = space;
+    }
+    if (store->keys) {
+        uint64_t key = gli_store_key(store, tag);
+        store->keys[place] = key <= UINT32_MAX ? (uint32_t)key : 0;
     }
     store->line_count += store->tags[place] == 0;
     store->tags[place] = tag;
@@ -120,6 +133,36 @@ GLI_AVX2 static inline uint32_t gli_store_find_avx2(const GliStore *store, uint3
             return place;
     }
     return GLI_NOWHERE;
+}
+
+GLI_AVX2 GLI_INLINE unsigned gli_match_eight_keys(const uint32_t *keys, __m256i wanted)
+{
+    __m256i eight = _mm256_loadu_si256((const __m256i *)keys);
+    return (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(eight, wanted)));
+}
+
+/* Finds a line by its key, in a set of at most GLI_STORE_MAX_SCAN ways. It may fail to find one
+ * whose key does not fit. */
+GLI_AVX2 GLI_INLINE bool gli_store_find_key(const GliStore *store, uint64_t line, uint32_t space,
+                                            size_t *place)
+{
+    const uint32_t ways = store->shape.ways;
+    const size_t first = (size_t)gli_store_set_of(store, line) * ways;
+    const uint64_t key = gli_store_key(store, line);
+    const __m256i wanted = _mm256_set1_epi32((int)key);
+    uint32_t matches = 0;
+
+    if (GLI_UNLIKELY(key > UINT32_MAX))
+        return false;
+#pragma GCC unroll 2
+    for (uint32_t way = 0; way < ways; way += 8)
+        matches |= gli_match_eight_keys(store->keys + first + way, wanted) << way;
+    for (matches = ways % 8 ? _bzhi_u32(matches, ways) : matches; matches; matches &= matches - 1) {
+        *place = first + _tzcnt_u32(matches);
+        if (!store->spaces || store->spaces[*place] == space)
+            return true;
+    }
+    return false;
 }
 
 /* gli_store_choose() for LRU or FIFO in a set of at most GLI_STORE_MAX_SCAN ways. */

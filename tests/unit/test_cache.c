@@ -47,6 +47,23 @@ TEST(three_sets_take_every_third_line)
     assert_levels("L1=192:1:64", "abcdbca", "1111001");
 }
 
+TEST(a_dirty_line_that_has_just_left_l1_is_still_found_by_another_thread)
+{
+    /* Thread 1 dirties line 0, and a restored cache has no directory. Its next run makes one at
+     * line 1, and then line 2 pushes line 0 from L1 into L2. Thread 2's read must get it from
+     * there. */
+    g_autoptr(GliCache) cache = new_cache("L1=128:2:64,L2=1K:4:64,L3=4K:4:64");
+    const GliReference references[] = {{64, 0, 8, GLI_READ}, {128, 0, 8, GLI_READ}};
+    uint8_t levels[2];
+    use(cache, 2, 0, GLI_READ, 512);
+    use(cache, 1, 0, GLI_WRITE, 0);
+    g_autoptr(GBytes) state = gli_cache_save(cache);
+    REQUIRE(gli_cache_restore(cache, state, NULL));
+    gli_cache_run(cache, 1, 0, references, 2, levels);
+    use(cache, 2, 0, GLI_READ, 0);
+    ASSERT_INT(gli_cache_write_backs(cache, 1), 1);
+}
+
 TEST(a_level_sees_only_misses_and_never_evicts_from_above)
 {
     /* L2 never hears of the hits on a, so c evicts it there. L1 keeps it. */

@@ -4,6 +4,8 @@
 
 #include "cache/hierarchy.h"
 
+#include <string.h>
+
 enum {
     MODELS = 150,
     BATCHES = 250,
@@ -15,6 +17,7 @@ typedef struct {
     GRand *random;
     GliCacheModel model;
     GliCache *cache;
+    GliCache *slow; /* the same without fast paths, or NULL */
     NaiveCache *naive;
     GliCacheLog log;
     uint64_t write_backs[GLI_CACHE_MAX_LEVELS];
@@ -66,7 +69,8 @@ static void choose_usual_model(Trial *trial)
 
 static GliReference choose_reference(Trial *trial)
 {
-    /* Half of the addresses lie just below 0, so that some references wrap round. */
+    /* Half of the addresses lie just below 0, so that some references wrap round, and their
+     * keys are too long. */
     uint32_t reach = PICK(trial, 128, trial->footprint / 8, trial->footprint);
     return (GliReference){
         .address = (uint64_t)below(trial, reach) - reach / 2,
@@ -91,6 +95,38 @@ static void compare_contents(Trial *trial, uint32_t thread)
     }
 }
 
+static void check_lists(const Trial *trial, const uint8_t *levels, uint32_t count)
+{
+    for (uint32_t level = 0; level < GLI_CACHE_MAX_LEVELS; level++) {
+        size_t left;
+        const uint16_t *miss = gli_cache_misses(trial->cache, level, &left);
+        for (uint32_t i = 0; i < count; i++)
+            REQUIRE(levels[i] <= level || (left-- > 0 && *miss++ == i));
+        REQUIRE(left == 0);
+    }
+}
+
+/* Fast paths must not change a word of the log. */
+static void compare_logs(Trial *trial, uint32_t thread, const GliReference *references,
+                         uint32_t count)
+{
+    g_auto(GliCacheLog) want = {0};
+    const GliCacheLog *got = &trial->log;
+    uint8_t levels[MAX_BATCH];
+
+    gli_cache_run_logged(trial->slow, thread, trial->spaces[thread], references, count, levels,
+                         &want);
+    REQUIRE(got->change_count == want.change_count && got->lower_fetches == want.lower_fetches);
+    REQUIRE(memcmp(got->places, want.places, count * sizeof *want.places) == 0);
+    for (size_t i = 0; i < want.change_count; i++) {
+        const GliCacheChange *a = &got->changes[i];
+        const GliCacheChange *b = &want.changes[i];
+        REQUIRE(a->line == b->line && a->victim == b->victim && a->reference == b->reference &&
+                a->place == b->place && a->thread == b->thread && a->kind == b->kind &&
+                a->level == b->level);
+    }
+}
+
 static void run_batch(Trial *trial, uint32_t thread)
 {
     GliReference references[MAX_BATCH];
@@ -103,6 +139,9 @@ static void run_batch(Trial *trial, uint32_t thread)
 
     for (uint32_t i = 0; i < count; i++)
         REQUIRE(levels[i] == naive_run(trial->naive, thread, space, references[i]));
+    check_lists(trial, levels, count);
+    if (trial->slow)
+        compare_logs(trial, thread, references, count);
     for (size_t i = 0; i < trial->log.change_count; i++) {
         const GliCacheChange *change = &trial->log.changes[i];
         trial->write_backs[change->level] += change->kind == GLI_CHANGE_WRITE_BACK;
@@ -120,6 +159,7 @@ static void move_to_new_cache(Trial *trial)
     REQUIRE(gli_cache_restore(trial->cache, state, NULL));
     g_autoptr(GBytes) again = gli_cache_save(trial->cache);
     REQUIRE(g_bytes_equal(state, again));
+    REQUIRE(!trial->slow || gli_cache_restore(trial->slow, state, NULL));
 }
 
 /* As if a hundred million references had gone by, so that the stamps must be renumbered. */
@@ -137,6 +177,8 @@ static void take_turn(Trial *trial)
     if (surprise == 0) {
         gli_cache_end_thread(trial->cache, thread);
         naive_end_thread(trial->naive, thread);
+        if (trial->slow)
+            gli_cache_end_thread(trial->slow, thread);
     } else if (surprise == 1) {
         trial->spaces[thread] = below(trial, trial->space_count);
     } else if (surprise == 2) {
@@ -163,11 +205,16 @@ static void run_trials(uint32_t first_seed, uint32_t count, bool fast_paths)
         trial.cache = gli_cache_new(&trial.model);
         trial.naive = naive_new(&trial.model);
         gli_cache_set_fast_paths(trial.cache, fast_paths);
+        if (fast_paths && seed % 4 == 3 && trial.thread_count < NAIVE_THREADS) {
+            trial.slow = gli_cache_new(&trial.model);
+            gli_cache_set_fast_paths(trial.slow, false);
+        }
         for (uint32_t batch = 0; batch < BATCHES; batch++)
             take_turn(&trial);
         for (uint32_t thread = 0; thread < trial.thread_count; thread++)
             compare_contents(&trial, thread);
         gli_cache_free(trial.cache);
+        gli_cache_free(trial.slow);
         naive_free(trial.naive);
         gli_cache_log_clear(&trial.log);
     }
