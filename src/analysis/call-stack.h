@@ -22,9 +22,9 @@ typedef struct {
 typedef struct {
     uint64_t sp; /* on entry, so the address of the return address; UINT64_MAX if UNSEEN */
     uint32_t function;
-    uint32_t instruction; /* its last so far, so in an outer frame the call; or GLI_NONE */
     uint32_t context;
-    uint8_t kind; /* GliFrameKind */
+    uint32_t instruction; /* its last so far, so in an outer frame the call; or GLI_NONE */
+    uint8_t kind;         /* GliFrameKind */
 
     /* The rest is for the tracker. */
     bool switched;       /* it lies on another stack than its caller's */

@@ -201,6 +201,21 @@ static void follow_outside_sample(const Patterns *patterns, const GliWork *work)
     follow_new_blocks(patterns, work, next, batch->step_count);
 }
 
+static void count_misses(uint64_t *misses, const GliWork *work)
+{
+    const GliReference *references = work->batch.references;
+    const uint16_t *const end = work->misses + work->miss_count;
+
+    if (work->selected == GLI_SELECTED_SOME) {
+        for (const uint16_t *miss = work->misses; miss < end; miss++)
+            misses[references[*miss].slot] += work->mask[*miss];
+        return;
+    }
+#pragma GCC unroll 4
+    for (const uint16_t *miss = work->misses; miss < end; miss++)
+        misses[references[*miss].slot]++;
+}
+
 static void follow_batch(void *state, GliWork *work)
 {
     Patterns *patterns = state;
@@ -215,9 +230,7 @@ static void follow_batch(void *state, GliWork *work)
     else
         follow_outside_sample(patterns, work);
 
-    uint64_t *misses = patterns->misses;
-    for (const uint16_t *miss = work->misses, *end = miss + work->miss_count; miss < end; miss++)
-        misses[work->batch.references[*miss].slot] += gli_work_counts(work, *miss);
+    count_misses(patterns->misses, work);
 }
 
 static void judge(GliPattern *pattern, const Walk *walk, uint64_t stride)

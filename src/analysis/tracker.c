@@ -530,15 +530,15 @@ void gli_tracker_spans(GliTracker *tracker, GliWork *work, const GliSpanHooks *h
     const GliReach reach = gli_tracker_reach(tracker, work->batch.step_count);
     GliCallStack stack;
 
-    while (
-        gli_tracker_span(tracker, work->batch.step_count, &work->spans[work->span_count], &stack)) {
-        const GliSpan *span = &work->spans[work->span_count++];
-        call_hooks((void *)hooks, work, span, &stack);
-        work->instructions += span->instructions;
-        if (tracker->fast_paths && &work->batch.steps[tracker->step] < reach.limit) {
+    while (&work->batch.steps[tracker->step] < reach.limit) {
+        if (tracker->fast_paths && work->span_count > 0) {
             hurry(tracker, work, hooks);
             return;
         }
+        GliSpan *span = &work->spans[work->span_count++];
+        gli_tracker_span(tracker, work->batch.step_count, span, &stack);
+        call_hooks((void *)hooks, work, span, &stack);
+        work->instructions += span->instructions;
     }
 }
 

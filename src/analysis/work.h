@@ -13,17 +13,17 @@
 
 /* Consecutive steps in one function, with one call stack and no event between them. */
 typedef struct {
+    uint16_t first_reference; /* the tracker writes these in pairs */
     uint16_t first_step;
-    uint16_t end_step;
-    uint16_t first_reference;
     uint16_t end_reference;
-    uint32_t instructions;
+    uint16_t end_step;
     uint32_t function; /* on top of the call stack: whose costs these are */
     uint32_t context;  /* an index into GliCallTree.contexts */
     uint32_t edge;     /* the call that began the span, in GliCallTree.edges; or GLI_NONE */
     /* If the steps are in a stub or a fragment, the instruction of `function` that went there and
      * bears their costs. Otherwise GLI_NONE. */
     uint32_t charged_to;
+    uint32_t instructions;
     uint64_t stack_bytes; /* the most in use, or 0 if a later span will say; see stacks.h */
 } GliSpan;
 
