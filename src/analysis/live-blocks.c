@@ -8,9 +8,10 @@ void gli_live_blocks_clear(GliLiveBlocks *blocks)
     *blocks = (GliLiveBlocks){0};
 }
 
+/* Only the top bits of the product spread evenly spaced addresses evenly. */
 static size_t home_of(const GliLiveBlocks *blocks, uint64_t address)
 {
-    return (address * UINT64_C(0x9e3779b97f4a7c15) >> 32) & (blocks->room - 1);
+    return address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - __builtin_ctzll(blocks->room));
 }
 
 /* The block's place, or the empty one where it would go. */
