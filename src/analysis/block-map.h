@@ -86,11 +86,33 @@ static inline bool gli_recent_page_has(const GliRecentPage *page, uint64_t addre
     return GLI_LIKELY(page->last == (address | (GLI_PAGE_SIZE - 1)));
 }
 
+static inline const GliPiece *gli_recent_page_candidate(const GliRecentPage *page, uint64_t address)
+{
+    return &page->pieces[page->index[address % GLI_PAGE_SIZE >> page->granule_bits]];
+}
+
 static inline const GliPiece *gli_recent_page_at(const GliRecentPage *page, uint64_t address)
 {
-    const GliPiece *piece =
-        &page->pieces[page->index[address % GLI_PAGE_SIZE >> page->granule_bits]];
+    const GliPiece *piece = gli_recent_page_candidate(page, address);
     return address - piece->start < piece->size ? piece : page->pieces;
+}
+
+/* Has the processor fetch the address's piece, if its page is a recent one. Unless this is inlined
+ * first, GCC finds that it does nothing, and drops the call. */
+__attribute__((always_inline)) static inline void gli_block_map_expect(const GliBlockMap *map,
+                                                                       uint64_t address)
+{
+    const GliRecentPage *page = gli_block_map_entry(map, address);
+    if (gli_recent_page_has(page, address))
+        __builtin_prefetch(gli_recent_page_candidate(page, address));
+}
+
+/* The same, for a block that is to be added or removed. */
+__attribute__((always_inline)) static inline void
+gli_block_map_expect_change(const GliBlockMap *map, uint64_t address)
+{
+    gli_block_map_expect(map, address);
+    __builtin_prefetch(map->recent_pages[(address >> GLI_PAGE_BITS) % GLI_RECENT_PAGES]);
 }
 
 /* The results of these two hold the address, and are valid until the map changes. */

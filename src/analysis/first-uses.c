@@ -36,6 +36,13 @@ typedef struct {
     uint32_t meter; /* if one is known to serve all of the line */
 } Place;
 
+/* What a meter counts. */
+typedef struct {
+    uint32_t object; /* GLI_NONE if that is counted elsewhere */
+    uint32_t cell;
+    uint32_t size; /* of the references */
+} Label;
+
 struct GliFirstUses {
     GliObjectCounter *counter;
     uint32_t sets;
@@ -47,11 +54,10 @@ struct GliFirstUses {
     GliInstance stack;
     uint64_t switches; /* of stack */
     uint64_t era;
-    uint64_t ignored; /* the total of what is counted elsewhere */
 
     uint32_t last_meter;
     uint32_t counts[METERS];
-    uint64_t *totals[METERS]; /* where each count belongs */
+    Label labels[METERS];
 
     /* Of the work in hand. */
     size_t next;
@@ -91,11 +97,11 @@ GliObjectCounter *gli_first_uses_counter(const GliFirstUses *uses)
 
 /* Entries */
 
-GLI_INLINE uint32_t take_meter(GliFirstUses *uses, uint64_t *total)
+GLI_INLINE uint32_t take_meter(GliFirstUses *uses, Label label)
 {
     const uint32_t meter = ++uses->last_meter;
 
-    uses->totals[meter] = total;
+    uses->labels[meter] = label;
     uses->counts[meter] = 1;
     return meter;
 }
@@ -127,8 +133,14 @@ GLI_AVX2 static void close_lines(GliFirstUses *uses, uint64_t first, uint64_t la
 
 void gli_first_uses_flush(GliFirstUses *uses)
 {
-    for (size_t meter = CLOSED + 1, last = uses->last_meter; meter <= last; meter++)
-        *uses->totals[meter] += uses->counts[meter];
+    const GliObjectTally *tallies = uses->counter->tallies;
+
+    for (size_t meter = CLOSED + 1, last = uses->last_meter; meter <= last; meter++) {
+        const Label label = uses->labels[meter];
+        if (label.object != GLI_NONE)
+            gli_object_tally_add_many(&tallies[label.object], label.cell, label.size,
+                                      uses->counts[meter]);
+    }
     uses->last_meter = CLOSED;
     close_lines(uses, 0, UINT64_MAX);
 }
@@ -242,11 +254,10 @@ __attribute__((noinline)) static uint32_t count_slowly(GliFirstUses *uses, const
     uint32_t cell = gli_object_tally_find_slowly(tally, reference, instance);
     if (work->levels[index])
         gli_object_counter_add_miss_at(counter, work, index);
-    tally->cells[cell].sizes |= reference->size;
     if (uses->entries[index] % ROW != NEVER_OPEN &&
         gli_object_tally_only_counts(tally, reference, instance))
-        return take_meter(uses, &tally->counts[cell]);
-    tally->counts[cell]++;
+        return take_meter(uses, (Label){work->objects[index], cell, reference->size});
+    gli_object_tally_add(tally, cell, reference);
     return CLOSED;
 }
 
@@ -298,14 +309,13 @@ GLI_INLINE uint32_t look_up(GliFirstUses *uses, GliWork *work, GliBlockMap *bloc
     if (!has_one_piece || !tally->only_count) {
         if (GLI_UNLIKELY(!gli_object_tally_find(tally, reference, &instance, &cell)))
             return count_slowly(uses, work, index);
-        tally->cells[cell].sizes |= reference->size;
         serves_line =
             has_one_piece && gli_object_tally_ends_by(tally, place->line - instance.start);
     }
     if (work->levels[index])
         gli_object_counter_add_miss(uses->counter, reference->slot, object, &tally->cells[cell],
                                     work->levels[index]);
-    const uint32_t meter = take_meter(uses, &tally->counts[cell]);
+    const uint32_t meter = take_meter(uses, (Label){object, (uint32_t)cell, reference->size});
     if (serves_line)
         place->meter = meter;
     return meter;
@@ -331,7 +341,7 @@ GLI_AVX2 GLI_INLINE void meet(GliFirstUses *uses, GliWork *work, GliBlockMap *bl
         meter = look_up(uses, work, blocks, index, place);
         gli_line_places_fetch(uses->line_use, number, work->objects[index] + 1);
     } else if (GLI_UNLIKELY(is_on_stack(uses, reference))) {
-        meter = take_meter(uses, &uses->ignored);
+        meter = take_meter(uses, (Label){GLI_NONE});
     } else if (meter != CLOSED) {
         uses->counts[meter]++;
     } else {

@@ -4,6 +4,12 @@
 
 #define SAVED_FORMAT "(a(u" GLI_ADDRESS_SPACE_FORMAT ")a(uuttuay))"
 
+/* With more than one miss in this many references, they are mostly to arrays, whose pieces stay in
+ * the real cache. */
+enum {
+    SPARSE_MISSES = 12
+};
+
 static const GliObjectMap *map_of(const GliPass *pass)
 {
     return gli_pass_state(pass, &gli_object_map_analysis);
@@ -103,10 +109,25 @@ static void stop_counting(GliObjectMap *map)
     map->counter = NULL;
 }
 
+/* A lookup waits for three loads, each likely to miss in the real cache. Here many overlap. */
+GLI_INLINE void expect_lookups(const GliObjectMap *map, const GliWork *work)
+{
+    const GliBatch *batch = &work->batch;
+    const GliBlockMap *blocks = map->spaces[batch->space].contents->blocks;
+
+    for (uint32_t i = 0; i < batch->event_count; i++)
+        gli_block_map_expect_change(blocks, batch->events[i].address);
+    if (!map->first_uses || work->miss_count > batch->reference_count / SPARSE_MISSES)
+        return;
+    for (uint32_t i = 0; i < work->miss_count; i++)
+        gli_block_map_expect(blocks, batch->references[work->misses[i]].address);
+}
+
 void gli_object_map_meet_work(GliObjectMap *map, GliWork *work)
 {
     if (map->first_uses && (map->gives_all || !gli_first_uses_begin(map->first_uses, work)))
         stop_counting(map);
+    expect_lookups(map, work);
     work->is_met = true;
     work->is_counted = map->sorter.only_heights = map->first_uses;
 }

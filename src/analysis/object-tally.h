@@ -77,11 +77,17 @@ static inline bool gli_object_tally_find(const GliObjectTally *tally, const GliR
     return reference->size <= place.room;
 }
 
+static inline void gli_object_tally_add_many(const GliObjectTally *tally, size_t cell,
+                                             uint32_t size, uint64_t count)
+{
+    tally->counts[cell] += count;
+    tally->cells[cell].sizes |= size;
+}
+
 static inline void gli_object_tally_add(const GliObjectTally *tally, size_t cell,
                                         const GliReference *reference)
 {
-    tally->counts[cell]++;
-    tally->cells[cell].sizes |= reference->size;
+    gli_object_tally_add_many(tally, cell, reference->size, 1);
 }
 
 /* Whether all that lies this far into an instance, or further, is in the last cell for good. */
