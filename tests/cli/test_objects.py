@@ -150,6 +150,53 @@ def test_line_use_counts_both_lines_of_a_reference():
     assert row["used_bytes"] == 100 * 10
 
 
+def test_an_address_changes_object_while_its_line_stays_in_the_cache():
+    source = """
+        #include "case.h"
+        struct pair { long left, right; };
+        struct span { long start, end; };
+        KEEP void *as_pair(void) {
+            volatile struct pair *pair = malloc(sizeof *pair);
+            for (int i = 0; i < 30; i++) pair->right = i;
+            return (void *)pair;
+        }
+        KEEP void *as_span(void) {
+            volatile struct span *span = malloc(sizeof *span);
+            for (int i = 0; i < 7; i++) span->end = i;
+            return (void *)span;
+        }
+        int main(void) {
+            for (int round = 0; round < 5000; round++) {
+                void *first = as_pair();
+                unsigned long address = (unsigned long)first;
+                free(first);
+                void *second = as_span();
+                if ((unsigned long)second != address) abort();
+                free(second);
+            }
+        }
+    """
+    objects = record(build_text(source)).report("objects")
+    assert references_by_field(one(objects, site="as_pair")) == {"left": 0, "right": 30 * 5000}
+    assert references_by_field(one(objects, site="as_span")) == {"start": 0, "end": 7 * 5000}
+
+
+def test_an_offset_has_the_size_of_its_narrowest_reference():
+    source = """
+        #include "case.h"
+        KEEP void fill(void *block) {
+            for (int i = 0; i < 100; i++) {
+                *(volatile long *)(block + 8) = *(volatile long *)(block + 16) = i;
+                if (i == 70) *(volatile short *)(block + 16) = 0;
+            }
+        }
+        int main(void) { void *block = malloc(32); fill(block); free(block); }
+    """
+    fields = one(record(build_text(source)).report("objects"), site="main")["fields"]
+    sizes = {field["name"]: field["size"] for field in fields}
+    assert sizes == {"+0x8": 8, "+0x10": 2}
+
+
 def test_offsets_stand_in_for_fields_without_dwarf():
     trace = record(build("particles.c", "-g0"), 5000)
     array = one(trace.report("objects"), kind="heap", site="main")

@@ -6,6 +6,7 @@
 #include "analysis/object-costs.h"
 #include "analysis/object-map.h"
 #include "analysis/simulation.h"
+#include "cache/line.h"
 #include "trace/encoder.h"
 
 #include <fcntl.h>
@@ -38,7 +39,9 @@ typedef struct {
     GliPlace places[FUNCTIONS][PARTS];
     uint64_t sp;
     unsigned functions[MOST_DEPTH];
-    unsigned depth; /* the index of the running one */
+    unsigned depth;  /* the index of the running one */
+    bool is_settled; /* it comes back to the same data, and has no pools */
+    uint64_t walk;
 } Thread;
 
 static GliExtent extent_of(Part part)
@@ -113,22 +116,49 @@ static uint64_t below(GRand *random, int32_t end)
     return (uint64_t)g_rand_int_range(random, 0, end);
 }
 
+static uint64_t heap_address(const Thread *thread, GRand *random)
+{
+    if (thread->is_settled && below(random, 16))
+        return HEAP + HEAP_SIZE / 2 - 512 + 8 * below(random, 128);
+    return HEAP + below(random, HEAP_SIZE);
+}
+
+static uint64_t next_pointer(Thread *thread, GRand *random)
+{
+    if (thread->walk % HEAP_SIZE && below(random, 100))
+        return thread->walk += 32;
+    thread->walk = thread->is_settled && !below(random, 300) ? HEAP + HEAP_SIZE * 3 / 4 + 512 : 0;
+    return below(random, 8) ? heap_address(thread, random)
+                            : STACKS + STACK_SIZE * 3 / 4 - below(random, 1024);
+}
+
 static void step(Thread *thread, GRand *random, Part part, int64_t sp_change)
 {
-    uint64_t pointer = below(random, 8) ? HEAP + below(random, HEAP_SIZE)
-                                        : STACKS + STACK_SIZE * 3 / 4 - below(random, 1024);
+    uint64_t pointer = next_pointer(thread, random);
     uint64_t values[2 * GLI_PEN_LANES] = {thread->sp += (uint64_t)sp_change, pointer};
 
     gli_pen_put(gli_encoder_reserve(thread->encoder, 1, 2),
                 &thread->places[thread->functions[thread->depth]][part], values, 2);
 }
 
+static void put_event(Thread *thread, GliEventKind kind, const uint64_t values[2 * GLI_PEN_LANES])
+{
+    const GliPlace *place = gli_encoder_event_place(thread->encoder, kind);
+    gli_pen_put(gli_encoder_reserve(thread->encoder, 1, GLI_EVENT_VALUES), place, values,
+                GLI_EVENT_VALUES);
+}
+
 /* Any of the events that change call stacks or objects, whether or not it could happen here. */
 static void write_event(Thread *thread, GRand *random)
 {
     GliEventKind kind = below(random, GLI_EVENT_SIGNAL_RETURN + 1);
-    uint64_t values[2 * GLI_PEN_LANES] = {HEAP + below(random, HEAP_SIZE), below(random, 9000)};
+    uint64_t values[2 * GLI_PEN_LANES] = {heap_address(thread, random), below(random, 9000)};
 
+    if (thread->is_settled && (kind == GLI_EVENT_POOL_ALLOCATE || below(random, 2))) {
+        kind = below(random, 2) ? GLI_EVENT_ALLOCATE : GLI_EVENT_FREE;
+        values[0] &= -(uint64_t)32;
+        values[1] %= 300;
+    }
     if (kind == GLI_EVENT_SPAWN) {
         values[0] = below(random, SPACES);
         values[1] = below(random, 2);
@@ -136,9 +166,7 @@ static void write_event(Thread *thread, GRand *random)
     } else if (kind == GLI_EVENT_SIGNAL || kind == GLI_EVENT_SIGNAL_RETURN) {
         values[0] = thread->sp;
     }
-    const GliPlace *place = gli_encoder_event_place(thread->encoder, kind);
-    gli_pen_put(gli_encoder_reserve(thread->encoder, 1, GLI_EVENT_VALUES), place, values,
-                GLI_EVENT_VALUES);
+    put_event(thread, kind, values);
 }
 
 /* To the edges of stacks and of memory, into the heap, and to where nothing is mapped. */
@@ -186,7 +214,8 @@ static void write_move(Thread *thread, GRand *random)
     }
 }
 
-static GliTrace *make_trace(unsigned seed)
+/* For so many of its eight turns, the first thread is settled and alone. */
+static GliTrace *make_trace(unsigned seed, unsigned lone_turns)
 {
     const char *path = harness_scratch_path("wild.glimpses");
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -196,8 +225,14 @@ static GliTrace *make_trace(unsigned seed)
     for (unsigned i = 0; i < THREADS; i++)
         start_thread(&threads[i], writer, i);
     for (unsigned tick = 1; tick <= 8; tick++) {
-        Thread *thread = &threads[tick % THREADS];
+        Thread *thread = &threads[tick <= lone_turns ? 0 : tick % THREADS];
+        thread->is_settled = tick <= lone_turns;
         gli_encoder_stamp(thread->encoder, tick, thread->sp, 0);
+        if (thread->is_settled) { /* a large block, for the walks */
+            step(thread, random, WORK, 0);
+            put_event(thread, GLI_EVENT_ALLOCATE,
+                      (uint64_t[2 * GLI_PEN_LANES]){HEAP + HEAP_SIZE * 3 / 4, HEAP_SIZE / 4});
+        }
         for (uint64_t moves = below(random, 2000); moves > 0; moves--)
             write_move(thread, random);
     }
@@ -209,7 +244,8 @@ static GliTrace *make_trace(unsigned seed)
 
 static void *start_notes(GliPass *pass, GError **error)
 {
-    bool has_all = gli_pass_need(pass, &gli_object_costs_analysis, error) &&
+    bool has_all = gli_object_map_need_all(pass, error) &&
+                   gli_pass_need(pass, &gli_object_costs_analysis, error) &&
                    gli_pass_need(pass, &gli_causes_analysis, error);
     return has_all ? g_string_new(NULL) : NULL;
 }
@@ -255,7 +291,7 @@ static GBytes *notes_on(const GliTrace *trace)
 TEST(fast_paths_change_nothing)
 {
     for (unsigned seed = 0; seed < 8; seed++) {
-        g_autoptr(GliTrace) trace = make_trace(seed);
+        g_autoptr(GliTrace) trace = make_trace(seed, 0);
         REQUIRE(trace && gli_trace_run(trace)->references > 2 * (uint64_t)GLI_BATCH_REFERENCES);
 
         g_unsetenv("GLIMPSES_NO_FAST_PATHS");
@@ -264,4 +300,87 @@ TEST(fast_paths_change_nothing)
         g_autoptr(GBytes) plain = notes_on(trace);
         CU_ASSERT(g_bytes_equal(fast, plain));
     }
+}
+
+static void *start_share(GliPass *pass, GError **error)
+{
+    return gli_pass_need(pass, &gli_object_map_analysis, error) ? g_new0(uint64_t, 1) : NULL;
+}
+
+static void add_to_share(void *references, GliWork *work)
+{
+    *(uint64_t *)references += work->is_counted ? work->batch.reference_count : 0;
+}
+
+/* How many references were counted by first uses. */
+static const GliAnalysis share_analysis = {
+    .name = "share", .start = start_share, .batch = add_to_share, .free = g_free};
+
+typedef struct {
+    uint64_t by_first_uses;
+    uint64_t guessed_sizes;
+} Coverage;
+
+static void note_object(GString *notes, const GliObjectCost *object)
+{
+    const uint64_t sums[] = {object->fetched_bytes, object->used_bytes,
+                             object->guessed_element_size};
+
+    NOTE(notes, object->cost);
+    NOTE(notes, sums);
+    for (const GliFieldCost *field = object->fields; field < object->fields + object->field_count;
+         field++) {
+        NOTE(notes, field->offset);
+        NOTE(notes, field->size);
+        NOTE(notes, field->cost);
+    }
+}
+
+static GBytes *notes_on_objects(const GliTrace *trace, const char *model, Coverage *coverage)
+{
+    GliQuery query = gli_query_default(trace);
+    REQUIRE(gli_cache_model_parse(&query.model, model, NULL));
+    g_autoptr(GliPass) pass = gli_pass_new(trace, &query);
+    const uint64_t *share = gli_pass_need(pass, &share_analysis, NULL);
+    GString *notes = g_string_new(NULL);
+
+    REQUIRE(gli_pass_need(pass, &gli_object_costs_analysis, NULL) &&
+            gli_pass_need(pass, &gli_causes_analysis, NULL) && gli_pass_run(pass, NULL, NULL));
+    const GliObjectCosts *costs = gli_object_costs_of(pass);
+    for (uint32_t i = 0; i < costs->object_count; i++) {
+        note_object(notes, &costs->objects[i]);
+        NOTE(notes, gli_causes_of(pass)->objects[i]);
+        NOTE(notes, gli_causes_of(pass)->evictors[i]);
+        coverage->guessed_sizes += costs->objects[i].guessed_element_size > 0;
+    }
+    for (uint32_t slot = 0; slot < gli_trace_dictionary(trace)->slot_count; slot++)
+        NOTE(notes, costs->slot_objects[slot]);
+    coverage->by_first_uses += *share;
+    return g_string_free_to_bytes(notes);
+}
+
+TEST(first_uses_give_the_same_costs_as_every_reference)
+{
+    static const char *const models[] = {"L1=4K:8:64,L2=16K:8:64", "L1=512:2:64",
+                                         "L1=36K:12:64,L2=64K:8:64"};
+    Coverage fast = {0};
+    Coverage plain = {0};
+    uint64_t references = 0;
+
+    for (unsigned seed = 0; seed < 24; seed++) {
+        const char *model = models[seed % G_N_ELEMENTS(models)];
+        g_autoptr(GliTrace) trace = make_trace(seed, seed % 2 ? 8 : 6);
+        REQUIRE(trace);
+        references += gli_trace_run(trace)->references;
+
+        g_unsetenv("GLIMPSES_NO_FAST_PATHS");
+        g_autoptr(GBytes) by_first_uses = notes_on_objects(trace, model, &fast);
+        g_setenv("GLIMPSES_NO_FAST_PATHS", "1", TRUE);
+        g_autoptr(GBytes) by_each = notes_on_objects(trace, model, &plain);
+        CU_ASSERT(g_bytes_equal(by_first_uses, by_each));
+    }
+    CU_ASSERT_EQUAL(plain.by_first_uses, 0);
+
+    CU_ASSERT(fast.by_first_uses > references / 3 || !gli_has_avx2());
+    CU_ASSERT(fast.by_first_uses < references && fast.guessed_sizes > 0);
 }
