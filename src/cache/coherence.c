@@ -87,26 +87,35 @@ static GliDirectory *build_directory(const GliCache *cache, const GliCore *runni
     return directory;
 }
 
+static bool has_room(const GliDirectory *directory)
+{
+    return directory && directory->count <= directory->mask / 2;
+}
+
+/* Replaces a directory that is missing or full. Returns whether the space is to have one. */
+__attribute__((noinline)) static bool renew_directory(const GliCache *cache, const GliCore *core)
+{
+    GliCacheSpace *space = core->space;
+    g_clear_pointer(&space->directory, gli_directory_free);
+    if (space->core_count > 1 && cache->fast_paths)
+        space->directory = build_directory(cache, core);
+    return space->directory;
+}
+
 /* Records the use, and returns the seats that must hear of it. */
 static uint64_t consult_directory(const GliCache *cache, const GliCore *core, uint64_t line,
                                   bool claims)
 {
-    GliCacheSpace *space = core->space;
-    GliDirectory *directory = space->directory;
-    if (directory && (directory->count > directory->mask / 2 || !cache->fast_paths))
-        g_clear_pointer(&space->directory, gli_directory_free);
-    if (!space->directory) {
-        if (space->core_count == 1 || !cache->fast_paths)
-            return UINT64_MAX;
-        space->directory = build_directory(cache, core);
-    }
+    const GliCacheSpace *space = core->space;
+    if (!(cache->fast_paths && has_room(space->directory)) && !renew_directory(cache, core))
+        return UINT64_MAX;
 
     Entry *entry = entry_for(space->directory, line);
     uint64_t bit = seat_bit(core);
     uint64_t seats = claims ? entry->holders : entry->writers;
     entry->holders = claims ? bit : entry->holders | bit;
     entry->writers = claims ? bit : entry->writers & bit;
-    return seats;
+    return space->seats->len <= SEAT_BITS ? seats & ~bit : seats;
 }
 
 static void give_up(GliCache *cache, GliCore *core, uint64_t unit, bool invalidate)
@@ -131,12 +140,10 @@ static void give_up(GliCache *cache, GliCore *core, uint64_t unit, bool invalida
     }
 }
 
-void gli_cache_snoop_unit(GliCache *cache, GliCore *core, uint64_t unit, bool claims)
+__attribute__((noinline)) static void ask_seats(GliCache *cache, const GliCore *core,
+                                                uint64_t asked, uint64_t unit, bool claims)
 {
     const GPtrArray *seats = core->space->seats;
-    if (cache->log && claims && core->space->core_count > 1)
-        gli_cache_note(cache, GLI_CHANGE_CLAIM, 0, unit, 0, core->thread);
-    uint64_t asked = consult_directory(cache, core, unit, claims);
     for (; asked; asked &= asked - 1) {
         for (guint seat = (guint)__builtin_ctzll(asked); seat < seats->len; seat += SEAT_BITS) {
             GliCore *other = seats->pdata[seat];
@@ -144,6 +151,15 @@ void gli_cache_snoop_unit(GliCache *cache, GliCore *core, uint64_t unit, bool cl
                 give_up(cache, other, unit, claims);
         }
     }
+}
+
+void gli_cache_snoop_unit(GliCache *cache, GliCore *core, uint64_t unit, bool claims)
+{
+    if (cache->log && claims && core->space->core_count > 1)
+        gli_cache_note(cache, GLI_CHANGE_CLAIM, 0, unit, 0, core->thread);
+    uint64_t asked = consult_directory(cache, core, unit, claims);
+    if (asked)
+        ask_seats(cache, core, asked, unit, claims);
 }
 
 void gli_cache_snoop(GliCache *cache, GliCore *core, const GliReference *reference, bool claims)

@@ -174,10 +174,23 @@ serve_slowly(GliCache *cache, GliCore *core, const Misses *misses, const Fetch *
     gli_cache_note_served(cache, misses->levels, level);
 }
 
+/* For a caller that is writing the log at `change`, unless that is NULL. Returns where to go on,
+ * with room for `room` more. */
+GLI_INLINE GliCacheChange *snoop(GliCache *cache, GliCore *core, size_t index, uint64_t line,
+                                 bool claims, GliCacheChange *change, size_t room)
+{
+    cache->reference = (uint32_t)index;
+    if (change)
+        cache->log->change_count = (size_t)(change - cache->log->changes);
+    gli_cache_snoop_unit(cache, core, line, claims);
+    return change ? gli_cache_log_room(cache->log, room) : NULL;
+}
+
 /* Takes misses for as long as they replace a line and the second level has all that they need.
  * Returns the first that is not so. */
 GLI_AVX2 GLI_INLINE const Fetch *serve_from_second(GliCache *cache, GliCore *core, Misses misses,
-                                                   const Fetch *fetch, GliStore second, bool logs)
+                                                   const Fetch *fetch, GliStore second, bool shares,
+                                                   bool logs)
 {
     const uint32_t space = core->space->number;
     uint16_t *listed = cache->misses[0] + cache->miss_counts[0];
@@ -188,12 +201,14 @@ GLI_AVX2 GLI_INLINE const Fetch *serve_from_second(GliCache *cache, GliCore *cor
     for (size_t place, victims_place; fetch < misses.end; fetch++) {
         const size_t index = misses.first + fetch->probe;
         const uint64_t line = gli_tag_line(misses.probes->tags[fetch->probe]);
+        const bool claims = misses.probes->tags[fetch->probe] & GLI_TAG_DIRTY;
         const uint64_t victim = gli_tag_line(fetch->victim);
 
         if (GLI_UNLIKELY(!gli_store_find_key(&second, line, space, &place)))
             break;
         if (GLI_UNLIKELY(fetch->victim - victim != GLI_TAG_VALID)) {
-            if (!fetch->victim || !gli_store_find_key(&second, victim, space, &victims_place))
+            if (!(fetch->victim & GLI_TAG_VALID) ||
+                !gli_store_find_key(&second, victim, space, &victims_place))
                 break;
             second.tags[victims_place] = victim | GLI_TAG_FLAGS;
             cache->write_backs[0]++;
@@ -207,6 +222,9 @@ GLI_AVX2 GLI_INLINE const Fetch *serve_from_second(GliCache *cache, GliCore *cor
         second.used[place] = ++second.clock;
         misses.levels[index] = 1;
         *listed++ = (uint16_t)index;
+        if (shares && (cache->private_levels == 1 || claims))
+            change =
+                snoop(cache, core, index, line, claims, change, 2 * (size_t)(misses.end - fetch));
     }
     cache->miss_counts[0] = (size_t)(listed - cache->misses[0]);
     core->levels[1]->clock = second.clock;
@@ -215,17 +233,17 @@ GLI_AVX2 GLI_INLINE const Fetch *serve_from_second(GliCache *cache, GliCore *cor
     return fetch;
 }
 
-/* The last two arguments are so already, but the compiler can leave out the other cases. */
+/* The last three arguments are so already, but the compiler can leave out the other cases. */
 GLI_AVX2 GLI_INLINE void run_other_levels(GliCache *cache, GliCore *core, const Misses *misses,
-                                          uint32_t ways, bool checks_space)
+                                          uint32_t ways, bool checks_space, bool shares)
 {
     for (const Fetch *fetch = misses->fetches;; fetch++) {
         GliStore second = *core->levels[1];
         second.shape.ways = ways;
         second.masks_sets = true;
         second.spaces = checks_space ? second.spaces : NULL;
-        fetch = cache->log ? serve_from_second(cache, core, *misses, fetch, second, true)
-                           : serve_from_second(cache, core, *misses, fetch, second, false);
+        fetch = cache->log ? serve_from_second(cache, core, *misses, fetch, second, shares, true)
+                           : serve_from_second(cache, core, *misses, fetch, second, shares, false);
         if (fetch == misses->end)
             return;
         serve_slowly(cache, core, misses, fetch);
@@ -237,20 +255,17 @@ GLI_AVX2 __attribute__((noinline, flatten)) static void serve(GliCache *cache, G
 {
     const GliStore *second = core->levels[1];
     uint32_t ways = second->shape.ways;
+    bool checks_space =
+        second->spaces && (second->mixes_spaces || second->first_space != core->space->number);
 
-    if (gli_core_may_share(core)) {
-        for (const Fetch *fetch = misses->fetches; fetch < misses->end; fetch++)
-            serve_slowly(cache, core, misses, fetch);
-        return;
-    }
-    if (second->spaces && (second->mixes_spaces || second->first_space != core->space->number))
-        run_other_levels(cache, core, misses, ways, true);
+    if (checks_space || gli_core_may_share(core))
+        run_other_levels(cache, core, misses, ways, checks_space, gli_core_may_share(core));
     else if (ways == 8)
-        run_other_levels(cache, core, misses, 8, false);
+        run_other_levels(cache, core, misses, 8, false, false);
     else if (ways == 16)
-        run_other_levels(cache, core, misses, 16, false);
+        run_other_levels(cache, core, misses, 16, false, false);
     else
-        run_other_levels(cache, core, misses, ways, false);
+        run_other_levels(cache, core, misses, ways, false, false);
 }
 
 GLI_AVX2 __attribute__((flatten)) size_t gli_plain_run(GliCache *cache, GliCore *core,
