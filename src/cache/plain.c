@@ -123,12 +123,8 @@ GLI_AVX2 GLI_INLINE bool misses_lower_level(GliCache *cache, GliCore *core, uint
     GliStore *store = core->levels[level];
     const uint32_t space = core->space->number;
     const uint32_t set = gli_store_set_of(store, line);
-    size_t place = GLI_NOWHERE;
+    const uint32_t place = gli_store_search(store, set, line, space);
 
-    if (GLI_UNLIKELY(gli_store_key(store, line) > UINT32_MAX))
-        place = gli_store_find(store, line, space);
-    else if (!gli_store_find_key(store, line, space, &place))
-        place = GLI_NOWHERE;
     if (place != GLI_NOWHERE) {
         store->used[place] = ++store->clock;
         return false;
@@ -233,10 +229,25 @@ GLI_AVX2 GLI_INLINE const Fetch *serve_from_second(GliCache *cache, GliCore *cor
     return fetch;
 }
 
+/* Misses in the second level come in bursts, and need the rest of their sets. */
+static void prefetch_rest(const GliStore *store, const Misses *misses, const Fetch *fetch)
+{
+    for (; fetch < misses->end; fetch++) {
+        size_t first =
+            (size_t)gli_store_set_of(store, misses->probes->tags[fetch->probe]) * store->shape.ways;
+        __builtin_prefetch(&store->tags[first]);
+        __builtin_prefetch(&store->tags[first + store->shape.ways - 1]);
+        if (store->spaces)
+            __builtin_prefetch(&store->spaces[first]);
+    }
+}
+
 /* The last three arguments are so already, but the compiler can leave out the other cases. */
 GLI_AVX2 GLI_INLINE void run_other_levels(GliCache *cache, GliCore *core, const Misses *misses,
                                           uint32_t ways, bool checks_space, bool shares)
 {
+    bool has_prefetched = false;
+
     for (const Fetch *fetch = misses->fetches;; fetch++) {
         GliStore second = *core->levels[1];
         second.shape.ways = ways;
@@ -246,6 +257,10 @@ GLI_AVX2 GLI_INLINE void run_other_levels(GliCache *cache, GliCore *core, const 
                            : serve_from_second(cache, core, *misses, fetch, second, shares, false);
         if (fetch == misses->end)
             return;
+        if (!has_prefetched && fetch->victim != ONLY_CLAIMS) {
+            prefetch_rest(core->levels[1], misses, fetch);
+            has_prefetched = true;
+        }
         serve_slowly(cache, core, misses, fetch);
     }
 }

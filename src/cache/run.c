@@ -9,7 +9,7 @@
 GLI_INLINE uint32_t find(const GliStore *store, uint32_t set, uint64_t line, uint32_t space,
                          bool avx2)
 {
-    return avx2 && !store->wide ? gli_store_find_avx2(store, set, line, space)
+    return avx2 && !store->wide ? gli_store_search(store, set, line, space)
                                 : gli_store_find(store, line, space);
 }
 
@@ -163,6 +163,7 @@ GLI_INLINE void prefetch_sets(const GliCache *cache, const GliCore *core, uint64
         size_t first = gli_store_set_of(store, address) * store->shape.ways;
         __builtin_prefetch(&store->tags[first]);
         __builtin_prefetch(&store->tags[first + store->shape.ways - 1]);
+        __builtin_prefetch(&store->keys[first]);
         __builtin_prefetch(&store->used[first]);
         if (store->spaces)
             __builtin_prefetch(&store->spaces[first]);

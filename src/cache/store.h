@@ -165,6 +165,17 @@ GLI_AVX2 GLI_INLINE bool gli_store_find_key(const GliStore *store, uint64_t line
     return false;
 }
 
+/* gli_store_find() for a set of at most GLI_STORE_MAX_SCAN ways, by its key if it can. */
+GLI_AVX2 static inline uint32_t gli_store_search(const GliStore *store, uint32_t set, uint64_t line,
+                                                 uint32_t space)
+{
+    size_t place;
+
+    if (!store->keys || GLI_UNLIKELY(gli_store_key(store, line) > UINT32_MAX))
+        return gli_store_find_avx2(store, set, line, space);
+    return gli_store_find_key(store, line, space, &place) ? (uint32_t)place : GLI_NOWHERE;
+}
+
 /* gli_store_choose() for LRU or FIFO in a set of at most GLI_STORE_MAX_SCAN ways. */
 GLI_AVX2 static inline uint32_t gli_store_choose_avx2(const GliStore *store, uint32_t set)
 {
