@@ -41,7 +41,7 @@ typedef struct {
     unsigned functions[MOST_DEPTH];
     unsigned depth;  /* the index of the running one */
     bool is_settled; /* it comes back to the same data, and has no pools */
-    uint64_t walk;
+    uint64_t walk;   /* the pointer, or 0 for any */
 } Thread;
 
 static GliExtent extent_of(Part part)
@@ -123,11 +123,10 @@ static uint64_t heap_address(const Thread *thread, GRand *random)
     return HEAP + below(random, HEAP_SIZE);
 }
 
-static uint64_t next_pointer(Thread *thread, GRand *random)
+static uint64_t next_pointer(const Thread *thread, GRand *random)
 {
-    if (thread->walk % HEAP_SIZE && below(random, 100))
-        return thread->walk += 32;
-    thread->walk = thread->is_settled && !below(random, 300) ? HEAP + HEAP_SIZE * 3 / 4 + 512 : 0;
+    if (thread->walk)
+        return thread->walk;
     return below(random, 8) ? heap_address(thread, random)
                             : STACKS + STACK_SIZE * 3 / 4 - below(random, 1024);
 }
@@ -186,6 +185,19 @@ static void move_stack(Thread *thread, GRand *random)
     step(thread, random, part, (int64_t)(place - thread->sp));
 }
 
+/* Steady steps through a large block, which may pause. They let its elements' size be guessed. */
+static void walk_through_block(Thread *thread, GRand *random)
+{
+    const uint64_t start = HEAP + HEAP_SIZE * 3 / 4;
+
+    step(thread, random, WORK, 0);
+    put_event(thread, GLI_EVENT_ALLOCATE, (uint64_t[2 * GLI_PEN_LANES]){start, HEAP_SIZE / 4});
+    for (thread->walk = start; thread->walk < start + 512;
+         thread->walk += below(random, 8) ? 32 : 0)
+        step(thread, random, WORK, 0);
+    thread->walk = 0;
+}
+
 /* Between these moves, the stack pointer is at the running function's return address. */
 static void write_move(Thread *thread, GRand *random)
 {
@@ -228,11 +240,8 @@ static GliTrace *make_trace(unsigned seed, unsigned lone_turns)
         Thread *thread = &threads[tick <= lone_turns ? 0 : tick % THREADS];
         thread->is_settled = tick <= lone_turns;
         gli_encoder_stamp(thread->encoder, tick, thread->sp, 0);
-        if (thread->is_settled) { /* a large block, for the walks */
-            step(thread, random, WORK, 0);
-            put_event(thread, GLI_EVENT_ALLOCATE,
-                      (uint64_t[2 * GLI_PEN_LANES]){HEAP + HEAP_SIZE * 3 / 4, HEAP_SIZE / 4});
-        }
+        if (thread->is_settled)
+            walk_through_block(thread, random);
         for (uint64_t moves = below(random, 2000); moves > 0; moves--)
             write_move(thread, random);
     }
