@@ -209,12 +209,18 @@ GLI_AVX2 GLI_INLINE const Fetch *serve_from_second(GliCache *cache, GliCore *cor
             second.tags[victims_place] = victim | GLI_TAG_FLAGS;
             cache->write_backs[0]++;
             if (logs)
-                *change++ = (GliCacheChange){
-                    victim, 0, (uint32_t)index, 0, {core->thread}, GLI_CHANGE_WRITE_BACK};
+                *change++ = (GliCacheChange){.kind = GLI_CHANGE_WRITE_BACK,
+                                             .line = victim,
+                                             .reference = (uint32_t)index,
+                                             .thread = core->thread};
         }
         if (logs)
-            *change++ = (GliCacheChange){line,          victim,  (uint32_t)index,
-                                         places[index], {space}, GLI_CHANGE_REPLACE};
+            *change++ = (GliCacheChange){.kind = GLI_CHANGE_REPLACE,
+                                         .line = line,
+                                         .victim = victim,
+                                         .reference = (uint32_t)index,
+                                         .place = places[index],
+                                         .victim_space = space};
         second.used[place] = ++second.clock;
         misses.levels[index] = 1;
         *listed++ = (uint16_t)index;
