@@ -118,7 +118,8 @@ static uint32_t choose_context(GliContexts *contexts, const GliLink *link)
                        (GliContext){link->from, link->callee, link->edge, functions + is_new});
 }
 
-GliLink gli_contexts_find(GliContexts *contexts, uint32_t from, uint32_t caller, uint32_t callee)
+const GliLink *gli_contexts_find(GliContexts *contexts, uint32_t from, uint32_t caller,
+                                 uint32_t callee)
 {
     GliCallTree *tree = &contexts->tree;
     /* A caller without a context of its own has none to give its callees. */
@@ -127,7 +128,7 @@ GliLink gli_contexts_find(GliContexts *contexts, uint32_t from, uint32_t caller,
     if (has_context && known->callee != GLI_NONE) {
         if (!tree->overflowed)
             *gli_recent_link(contexts, known->key) = *known;
-        return *known;
+        return known;
     }
 
     GliLink link = {.callee = callee,
@@ -140,5 +141,6 @@ GliLink gli_contexts_find(GliContexts *contexts, uint32_t from, uint32_t caller,
     } else {
         overflow(contexts);
     }
-    return link;
+    contexts->latest = link;
+    return &contexts->latest;
 }

@@ -17,8 +17,9 @@ typedef struct {
     const GliSelection *selection;
     bool predicts_branches;
 
-    uint64_t *whole_runs; /* by block: executions whose references all count, one for each slot */
-    uint64_t *bare_runs;  /* by block: executions whose references were counted one by one */
+    uint64_t *whole_runs;  /* by block: executions whose references all count, one for each slot */
+    uint64_t *bare_runs;   /* by block: executions whose references were counted one by one */
+    uint64_t *slot_misses; /* in L1 */
     GliCost *context_costs;
     uint64_t *edge_calls;
     uint32_t context_room;
@@ -46,6 +47,7 @@ static void *start(GliPass *pass, GError **error)
     costs->predicts_branches = predicts_branches;
     costs->whole_runs = g_new0(uint64_t, dictionary->block_count);
     costs->bare_runs = g_new0(uint64_t, dictionary->block_count);
+    costs->slot_misses = g_new0(uint64_t, dictionary->slot_count);
     costs->results.instructions = g_new0(GliCost, dictionary->instruction_count);
     return costs;
 }
@@ -164,14 +166,16 @@ static void count_steps(Costs *costs, const GliBatch *batch)
 }
 
 /* Moves the costs of a stub or a fragment to the instruction that went there. */
-static void charge_caller(Costs *costs, const GliBatch *batch, const GliSpan *span)
+__attribute__((noinline)) static void charge_caller(Costs *costs, const GliBatch *batch,
+                                                    const GliSpan *span)
 {
     GliCost *bearer = &costs->results.instructions[span->charged_to];
 
     bearer->instructions += span->instructions;
     bearer->references += span->end_reference - span->first_reference;
     for (size_t i = span->first_step; i < span->end_step; i++) {
-        if (GLI_UNLIKELY(costs->dictionary->blocks[batch->steps[i].block].irregular))
+        if (GLI_UNLIKELY(i < batch->irregular_end) &&
+            costs->dictionary->blocks[batch->steps[i].block].irregular)
             count_irregular_step(costs, batch, i, -1);
         else
             costs->whole_runs[batch->steps[i].block]--;
@@ -186,6 +190,7 @@ static void count_quickly(Costs *costs, const GliWork *work)
     uint64_t *calls = costs->edge_calls;
 
     count_steps(costs, &work->batch);
+#pragma GCC unroll 2
     for (const GliSpan *span = work->spans, *end = span + work->span_count; span < end; span++) {
         GliCost *context = &contexts[span->context];
         context->instructions += span->instructions;
@@ -196,39 +201,55 @@ static void count_quickly(Costs *costs, const GliWork *work)
     }
 }
 
-/* Takes the misses of one span, from `miss` on, and returns the first of another. */
-static const uint16_t *count_span_misses(Costs *costs, const GliWork *work, const GliSpan *span,
-                                         const uint16_t *miss)
-{
-    const uint16_t *const end = work->misses + work->miss_count;
-    const uint32_t end_reference = span->end_reference;
-    const bool counts_all = work->selected == GLI_SELECTED_ALL;
-    GliCost *context = &costs->context_costs[span->context];
-    uint64_t count = 0;
-
-    for (; miss < end && *miss < end_reference; miss++) {
-        if (GLI_UNLIKELY(!counts_all) && !work->mask[*miss])
-            continue;
-        GliCost *bearer = bearer_of(costs, work, span, *miss);
-        bearer->misses[0]++;
-        count++;
-        for (int level = 1; GLI_UNLIKELY(level < work->levels[*miss]); level++) {
-            bearer->misses[level]++;
-            context->misses[level]++;
-        }
-    }
-    context->misses[0] += count;
-    return miss;
-}
-
-static void count_misses(Costs *costs, const GliWork *work)
+/* Counts some misses one by one, under any filter, in the levels from `first_level` on. */
+static void count_each_miss(Costs *costs, const GliWork *work, const uint16_t *misses, size_t count,
+                            int first_level)
 {
     const GliSpan *span = work->spans;
 
-    for (const uint16_t *miss = work->misses; miss < work->misses + work->miss_count;) {
+    for (const uint16_t *miss = misses; miss < misses + count; miss++) {
+        if (!gli_work_counts(work, *miss))
+            continue;
         while (span->end_reference <= *miss)
             span++;
-        miss = count_span_misses(costs, work, span, miss);
+        GliCost *bearer = bearer_of(costs, work, span, *miss);
+        for (int level = first_level; level < work->levels[*miss]; level++) {
+            bearer->misses[level]++;
+            costs->context_costs[span->context].misses[level]++;
+        }
+    }
+}
+
+static void charge_caller_with_misses(Costs *costs, const GliBatch *batch, const GliSpan *span,
+                                      const uint16_t *miss, const uint16_t *end)
+{
+    costs->results.instructions[span->charged_to].misses[0] += (uint64_t)(end - miss);
+    for (; miss < end; miss++)
+        costs->slot_misses[batch->references[*miss].slot]--;
+}
+
+/* Counts the L1 misses of a batch that no filter touches. */
+static void count_misses_quickly(Costs *costs, const GliWork *work)
+{
+    const uint16_t *const end = work->misses + work->miss_count;
+    const GliSpan *span = work->spans;
+    uint64_t *slot_misses = costs->slot_misses;
+
+#pragma GCC unroll 4
+    for (const uint16_t *miss = work->misses; miss < end; miss++)
+        slot_misses[work->batch.references[*miss].slot]++;
+
+    for (const uint16_t *miss = work->misses, *next; miss < end; miss = next) {
+        while (span->end_reference <= *miss)
+            span++;
+        next = end;
+        if (span->end_reference <= end[-1]) {
+            for (next = miss + 1; *next < span->end_reference;)
+                next++;
+        }
+        costs->context_costs[span->context].misses[0] += (uint64_t)(next - miss);
+        if (GLI_UNLIKELY(span->charged_to != GLI_NONE))
+            charge_caller_with_misses(costs, &work->batch, span, miss, next);
     }
 }
 
@@ -263,12 +284,15 @@ static void count_batch(void *state, GliWork *work)
     /* These make room. */
     context_cost(costs, work->context_count);
     edge_calls(costs, work->edge_count);
-    if (work->selected == GLI_SELECTED_ALL)
+    if (work->selected == GLI_SELECTED_ALL) {
         count_quickly(costs, work);
-    else
+        count_misses_quickly(costs, work);
+        count_each_miss(costs, work, work->deep_misses, work->deep_miss_count, 1);
+    } else {
         for (uint32_t i = 0; i < work->span_count; i++)
             count_carefully(costs, work, &work->spans[i]);
-    count_misses(costs, work);
+        count_each_miss(costs, work, work->misses, work->miss_count, 0);
+    }
     if (costs->predicts_branches)
         count_mispredictions(costs, work);
 }
@@ -292,6 +316,13 @@ static void spread_blocks(Costs *costs)
             instructions[dictionary->slots[block->first_slot + j].instruction].references +=
                 costs->whole_runs[i];
     }
+}
+
+static void spread_misses(Costs *costs)
+{
+    for (uint32_t slot = 0; slot < costs->dictionary->slot_count; slot++)
+        costs->results.instructions[costs->dictionary->slots[slot].instruction].misses[0] +=
+            costs->slot_misses[slot];
 }
 
 static void sum_functions(Costs *costs)
@@ -359,6 +390,7 @@ static void finish(void *state)
     Costs *costs = state;
     costs->results.tree = gli_call_tree_of(costs->pass);
     spread_blocks(costs);
+    spread_misses(costs);
     sum_functions(costs);
     sum_contexts(costs);
     if (gli_pass_state(costs->pass, &gli_sampled_calls_analysis))
@@ -377,6 +409,7 @@ static void free_costs(void *state)
     Costs *costs = state;
     g_free(costs->whole_runs);
     g_free(costs->bare_runs);
+    g_free(costs->slot_misses);
     g_free(costs->context_costs);
     g_free(costs->edge_calls);
     g_free(costs->results.instructions);

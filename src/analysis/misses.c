@@ -37,6 +37,17 @@ static void count_range(GliMissCount *count, const GliWork *work, uint32_t first
     *miss = next;
 }
 
+/* For a batch that lies in one bucket, and that no filter touches. */
+static void count_all(GliMissCount *count, const GliWork *work)
+{
+    count->references += work->batch.reference_count;
+    count->misses[0] += work->miss_count;
+    for (uint32_t i = 0; i < work->deep_miss_count; i++) {
+        for (int level = 1; level < work->levels[work->deep_misses[i]]; level++)
+            count->misses[level]++;
+    }
+}
+
 static void count_batch(void *state, GliWork *work)
 {
     GliMisses *misses = state;
@@ -51,7 +62,10 @@ static void count_batch(void *state, GliWork *work)
         end = batch->reference_count;
         if (bucket + 1 < axis->count)
             end = MIN(end, axis->start + (bucket + 1) * axis->width - batch->position);
-        count_range(&misses->buckets[bucket], work, first, end, &miss);
+        if (work->selected == GLI_SELECTED_ALL && end - first == batch->reference_count)
+            count_all(&misses->buckets[bucket], work);
+        else
+            count_range(&misses->buckets[bucket], work, first, end, &miss);
     }
 }
 

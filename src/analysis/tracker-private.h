@@ -65,15 +65,23 @@ void gli_tracked_thread_reset(GliTrackedThread *thread);
 
 /* A field at a time: GCC builds a compound literal on the stack and copies it with
  * wide loads, which must wait for the narrow stores. */
-static inline void gli_frame_fill(GliFrame *frame, uint32_t function, uint64_t sp,
-                                  GliFrameKind kind, uint32_t context)
+static inline void gli_frame_fill(GliFrame *frame, uint64_t sp, GliFrameKind kind)
 {
     frame->sp = sp;
-    frame->function = function;
     frame->instruction = GLI_NONE;
-    frame->context = context;
     frame->kind = kind;
     frame->switched = false;
+}
+
+/* Fills in the rest, and returns the edge. */
+static inline uint32_t gli_frame_link(GliFrame *frame, const GliLink *link)
+{
+    const uint32_t function = link->callee;
+    const uint32_t context = link->context;
+
+    frame->function = function;
+    frame->context = context;
+    return link->edge;
 }
 
 /* Fills in a frame on the same stack as the one before it, and returns the edge of that call. */
@@ -81,12 +89,12 @@ static inline uint32_t gli_frame_fill_callee(GliContexts *contexts, GliFrame *fr
                                              uint32_t function, uint64_t sp, GliFrameKind kind)
 {
     GliFrame *caller = frame - 1;
-    GliLink link = gli_contexts_call(contexts, caller->context, caller->function, function);
 
     caller->left_at = sp + GLI_RETURN_ADDRESS;
     frame->base = caller->base;
-    gli_frame_fill(frame, function, sp, kind, link.context);
-    return link.edge;
+    gli_frame_fill(frame, sp, kind);
+    return gli_frame_link(frame,
+                          gli_contexts_call(contexts, caller->context, caller->function, function));
 }
 
 /* To be called whenever stacks may have been parked or resumed. */

@@ -37,7 +37,7 @@ static void number_contexts(GliContexts *contexts, GliFrames *stack)
     uint32_t caller = GLI_NONE;
     for (uint32_t i = 0; i < stack->depth; i++) {
         GliFrame *frame = &stack->frames[i];
-        context = gli_contexts_find(contexts, context, caller, frame->function).context;
+        context = gli_contexts_find(contexts, context, caller, frame->function)->context;
         frame->context = context;
         caller = frame->function;
     }

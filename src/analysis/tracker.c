@@ -115,10 +115,10 @@ static inline GliFrame *push(GliTracker *tracker, uint32_t function, uint64_t sp
         tracker->edge = gli_frame_fill_callee(tracker->contexts, frame, function, sp, kind);
         return frame;
     }
-    GliLink link = gli_contexts_find(tracker->contexts, GLI_ROOT_CONTEXT, GLI_NONE, function);
     frame->base = sp + GLI_RETURN_ADDRESS;
-    gli_frame_fill(frame, function, sp, kind, link.context);
-    tracker->edge = link.edge;
+    gli_frame_fill(frame, sp, kind);
+    tracker->edge = gli_frame_link(
+        frame, gli_contexts_find(tracker->contexts, GLI_ROOT_CONTEXT, GLI_NONE, function));
     return frame;
 }
 
@@ -170,7 +170,7 @@ static void push_tail_call(GliTracker *tracker, uint32_t function)
         return;
     }
     tracker->edge =
-        gli_contexts_call(tracker->contexts, top->context, top->function, function).edge;
+        gli_contexts_call(tracker->contexts, top->context, top->function, function)->edge;
     cut(thread, depth);
 }
 

@@ -98,7 +98,7 @@ static void group_contexts(GliCalls *calls)
         uint32_t callee = calls->unit_of[plain->contexts[i].function];
         places[i] = callee == caller
                         ? from
-                        : gli_contexts_find(calls->grouped, from, caller, callee).context;
+                        : gli_contexts_find(calls->grouped, from, caller, callee)->context;
     }
     calls->own = g_new0(uint64_t, calls->tree->context_count);
     for (uint32_t i = 0; i < plain->context_count; i++)
