@@ -17,3 +17,11 @@ typedef struct {
 } GliReference;
 
 _Static_assert(sizeof(GliReference) == 16, "four references fill a cache line");
+
+/* References that are whole turns of a loop. Each has the size and access of the one a period
+ * before it, and its address moves by the same amount in every turn. */
+typedef struct {
+    uint32_t first;
+    uint32_t end;
+    uint32_t period;
+} GliEvenLoop;

@@ -52,7 +52,7 @@ static void cut_batch(GliBatch *batch, uint64_t position)
     while (batch->event_count > 0 &&
            batch->events[batch->event_count - 1].step >= batch->step_count)
         batch->event_count--;
-    batch->repeat_count = 0;
+    batch->repeat_count = batch->loop_count = 0;
     batch->reference_count = references;
     batch->steps[batch->step_count].first_reference = references;
 }
@@ -139,6 +139,12 @@ static void consume(void *data, uint32_t stage, uint32_t number)
         member->analysis->batch(member->state, packet->works[i]);
 }
 
+static bool read_ahead(void *data)
+{
+    const Run *run = data;
+    return gli_cursor_read_ahead(run->cursor);
+}
+
 static void tick(void *data)
 {
     Run *run = data;
@@ -193,7 +199,8 @@ static void run_pipeline(Run *run, const GliPipeline *pipeline)
 static bool read_trace(GliPass *pass, GCancellable *cancellable, GError **error)
 {
     Run run = {.pass = pass, .cancellable = cancellable};
-    GliPipeline pipeline = {.produce = produce, .consume = consume, .tick = tick, .data = &run};
+    GliPipeline pipeline = {
+        .produce = produce, .consume = consume, .help = read_ahead, .tick = tick, .data = &run};
     plan_stages(&run, &pipeline);
     if (pipeline.stage_count == 0)
         return true;

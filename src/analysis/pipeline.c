@@ -1,10 +1,13 @@
 #include "analysis/pipeline.h"
 
 #include <glib.h>
+#include <immintrin.h>
 
 enum {
     PRODUCER = GLI_PIPELINE_MAX_STAGES,
     NO_JOB,
+    /* Most waits are for one job, which takes less time than to fall asleep and be woken. */
+    SPIN_MICROSECONDS = 150,
 };
 
 typedef struct Worker Worker;
@@ -18,6 +21,9 @@ typedef struct {
 typedef struct {
     const GliPipeline *pipeline;
     uint32_t packet_limit;
+
+    bool spins;
+    _Atomic uint32_t changes; /* grows when a job may have become ready */
 
     GMutex lock; /* guards all that follows */
     GCond changed;
@@ -98,6 +104,7 @@ static void claim_job(Scheduler *scheduler, const Worker *worker, Job job)
 static void complete_job(Scheduler *scheduler, Job job, bool filled)
 {
     Packet *packet = &scheduler->packets[job.packet];
+    scheduler->changes++;
     scheduler->busy[job.stage] = false;
     if (!filled)
         scheduler->ended = true;
@@ -125,6 +132,36 @@ static bool do_job(const Worker *worker, Job job)
     return true;
 }
 
+static void take_lock(Scheduler *scheduler)
+{
+    for (int tries = 0; scheduler->spins && tries < 64; tries++, _mm_pause()) {
+        if (g_mutex_trylock(&scheduler->lock))
+            return;
+    }
+    g_mutex_lock(&scheduler->lock);
+}
+
+/* Lets go of the lock until there may be a job. */
+static void wait_for_job(Scheduler *scheduler)
+{
+    const GliPipeline *pipeline = scheduler->pipeline;
+    const uint32_t changes = scheduler->changes;
+
+    g_mutex_unlock(&scheduler->lock);
+    bool has_helped = pipeline->help && pipeline->help(pipeline->data);
+    if (!has_helped && scheduler->spins) {
+        const int64_t end = g_get_monotonic_time() + SPIN_MICROSECONDS;
+        while (scheduler->changes == changes && g_get_monotonic_time() < end)
+            _mm_pause();
+    }
+    take_lock(scheduler);
+    if (has_helped || scheduler->changes != changes)
+        return;
+    scheduler->sleepers++;
+    g_cond_wait(&scheduler->changed, &scheduler->lock);
+    scheduler->sleepers--;
+}
+
 static void *work(void *data)
 {
     const Worker *worker = data;
@@ -134,9 +171,7 @@ static void *work(void *data)
     while (!scheduler->ended || scheduler->in_flight > 0) {
         Job job = find_job(scheduler, worker);
         if (job.stage == NO_JOB) {
-            scheduler->sleepers++;
-            g_cond_wait(&scheduler->changed, &scheduler->lock);
-            scheduler->sleepers--;
+            wait_for_job(scheduler);
             continue;
         }
         claim_job(scheduler, worker, job);
@@ -147,7 +182,7 @@ static void *work(void *data)
             g_cond_signal(&scheduler->changed);
         bool filled = do_job(worker, job);
 
-        g_mutex_lock(&scheduler->lock);
+        take_lock(scheduler);
         complete_job(scheduler, job, filled);
     }
     g_cond_broadcast(&scheduler->changed);
@@ -159,6 +194,8 @@ void gli_pipeline_run(const GliPipeline *pipeline, uint32_t threads)
 {
     threads = CLAMP(threads, 1, MIN(pipeline->stage_count + 1, GLI_PIPELINE_MAX_THREADS));
     Scheduler scheduler = {.pipeline = pipeline, .packet_limit = gli_pipeline_packets(threads)};
+    /* With more threads, some would be idle for most of the time. */
+    scheduler.spins = threads == 2 && g_get_num_processors() >= 2;
     g_mutex_init(&scheduler.lock);
     g_cond_init(&scheduler.changed);
 

@@ -18,6 +18,9 @@ typedef struct {
     /* Fills a packet. Returns false, with the packet unused, at the end. */
     bool (*produce)(void *data, uint32_t packet);
     void (*consume)(void *data, uint32_t stage, uint32_t packet);
+    /* For a thread that has no job, and may be called by several at once. Does something that a
+     * later job would have to, and returns true; or returns false at once. May be NULL. */
+    bool (*help)(void *data);
     /* Called between jobs, and only on the thread that runs the pipeline. */
     void (*tick)(void *data);
     void *data;

@@ -44,12 +44,12 @@ static void simulate(void *state, GliWork *work)
 {
     Simulation *simulation = state;
     const GliBatch *batch = &work->batch;
-    if (simulation->logs)
-        gli_cache_run_logged(simulation->cache, batch->thread, batch->space, work->simulated,
-                             batch->reference_count, work->levels, &work->log);
-    else
-        gli_cache_run(simulation->cache, batch->thread, batch->space, work->simulated,
-                      batch->reference_count, work->levels);
+    /* A what-if moves references unevenly. */
+    size_t loop_count = work->simulated == batch->references ? batch->loop_count : 0;
+
+    gli_cache_run_loops(simulation->cache, batch->thread, batch->space, work->simulated,
+                        batch->reference_count, work->levels, simulation->logs ? &work->log : NULL,
+                        batch->loops, loop_count);
     work->miss_count = copy_misses(simulation->cache, 0, work->misses);
     work->deep_miss_count = copy_misses(simulation->cache, 1, work->deep_misses);
     for (uint32_t level = 0; level < GLI_CACHE_MAX_LEVELS; level++)

@@ -96,6 +96,12 @@ void gli_cache_run_logged(GliCache *cache, uint32_t thread, uint32_t space,
                           const GliReference *references, size_t count, uint8_t *levels,
                           GliCacheLog *log);
 
+/* The same, and quicker for knowing of some even loops, in order, among at most 65,536 references.
+ * The log may be NULL. */
+void gli_cache_run_loops(GliCache *cache, uint32_t thread, uint32_t space,
+                         const GliReference *references, size_t count, uint8_t *levels,
+                         GliCacheLog *log, const GliEvenLoop *loops, size_t loop_count);
+
 /* Contents */
 
 typedef struct {

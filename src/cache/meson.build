@@ -7,6 +7,7 @@ cache_dep = declare_dependency(
     'hits.c',
     'host.c',
     'line-table.c',
+    'loops.c',
     'model.c',
     'plain.c',
     'preset.c',

@@ -2,6 +2,7 @@
  *
  * The functions that take `avx2` and `spans` are always inlined, so that each is compiled
  * separately for the common values. */
+#include "cache/loops.h"
 #include "cache/plain.h"
 
 #include <string.h>
@@ -180,7 +181,7 @@ GLI_INLINE size_t take_hits(GliCore *core, const GliProbes *probes, size_t next,
     return next;
 }
 
-/* Takes at most GLI_PROBES references, from `first` on. */
+/* As gli_cache_run_range(), for at most GLI_PROBES references. */
 GLI_INLINE void run_stretch(GliCache *cache, GliCore *core, const GliReference *references,
                             size_t first, size_t count, uint8_t *levels, bool avx2)
 {
@@ -188,7 +189,7 @@ GLI_INLINE void run_stretch(GliCache *cache, GliCore *core, const GliReference *
     bool is_probed = cache->fast_paths && core->own[0].shape.line >= GLI_PROBE_MIN_LINE;
     if (is_probed)
         gli_probes_prepare(&probes, (GliProbing){core->own[0].shape.line, cache->write_mask, avx2},
-                           references + first, count);
+                           references, count);
     uint32_t *places = cache->log ? cache->log->places + first : NULL;
     bool is_plain = is_probed && gli_plain_suits(cache, core);
     for (size_t i = 0, last_stop = 0; i < count; i++) {
@@ -199,7 +200,7 @@ GLI_INLINE void run_stretch(GliCache *cache, GliCore *core, const GliReference *
         if (i == count)
             break;
         cache->reference = (uint32_t)(first + i);
-        const GliReference *reference = &references[first + i];
+        const GliReference *reference = &references[i];
         if (!is_plain)
             prefetch_sets(cache, core, reference->address);
         if (!is_plain && i - last_stop <= LOOK_AHEAD && i + LOOK_AHEAD < count)
@@ -220,6 +221,20 @@ GLI_AVX2 __attribute__((flatten)) static void run_avx2(GliCache *cache, GliCore 
     run_stretch(cache, core, references, first, length, levels, true);
 }
 
+void gli_cache_run_range(GliCache *cache, GliCore *core, const GliReference *references,
+                         size_t first, size_t count, uint8_t *levels)
+{
+    for (size_t done = 0; done < count; done += GLI_PROBES) {
+        size_t length = MIN(GLI_PROBES, count - done);
+        for (uint32_t level = 0; level < cache->model.level_count; level++)
+            gli_store_reserve_ticks(core->levels[level], GLI_PROBES * GLI_CACHE_MAX_SPAN);
+        if (cache->avx2)
+            run_avx2(cache, core, references + done, first + done, length, levels);
+        else
+            run_stretch(cache, core, references + done, first + done, length, levels, false);
+    }
+}
+
 static void start_lists(GliCache *cache, size_t count)
 {
     memset(cache->miss_counts, 0, sizeof cache->miss_counts);
@@ -230,32 +245,10 @@ static void start_lists(GliCache *cache, size_t count)
         cache->misses[level] = g_renew(uint16_t, cache->misses[level], cache->miss_capacity);
 }
 
-void gli_cache_run(GliCache *cache, uint32_t thread, uint32_t space, const GliReference *references,
-                   size_t count, uint8_t *levels)
+static void start_log(GliCacheLog *log, size_t count)
 {
-    memset(cache->write_backs, 0, sizeof cache->write_backs);
-    start_lists(cache, count);
-    if (count == 0)
-        return;
-    GliCore *core = gli_cache_core(cache, thread, space);
-    memset(levels, 0, count);
-    for (size_t first = 0; first < count; first += GLI_PROBES) {
-        size_t length = MIN(GLI_PROBES, count - first);
-        for (uint32_t level = 0; level < cache->model.level_count; level++)
-            gli_store_reserve_ticks(core->levels[level], GLI_PROBES * GLI_CACHE_MAX_SPAN);
-        if (cache->avx2)
-            run_avx2(cache, core, references, first, length, levels);
-        else
-            run_stretch(cache, core, references, first, length, levels, false);
-    }
-}
-
-void gli_cache_run_logged(GliCache *cache, uint32_t thread, uint32_t space,
-                          const GliReference *references, size_t count, uint8_t *levels,
-                          GliCacheLog *log)
-{
-    if (log->place_capacity <= count) {
-        log->place_capacity = MAX(count + 1, 2 * log->place_capacity);
+    if (log->place_capacity < count + GLI_PLACES_AT_ONCE) {
+        log->place_capacity = MAX(count + GLI_PLACES_AT_ONCE, 2 * log->place_capacity);
         log->places = g_renew(uint32_t, log->places, log->place_capacity);
         log->spanners = g_renew(GliCacheSpanner, log->spanners, log->place_capacity);
     }
@@ -263,9 +256,45 @@ void gli_cache_run_logged(GliCache *cache, uint32_t thread, uint32_t space,
     if (!log->changes)
         gli_cache_log_grow(log);
     log->change_count = log->spanner_count = log->lower_fetches = 0;
+}
+
+void gli_cache_run_loops(GliCache *cache, uint32_t thread, uint32_t space,
+                         const GliReference *references, size_t count, uint8_t *levels,
+                         GliCacheLog *log, const GliEvenLoop *loops, size_t loop_count)
+{
+    memset(cache->write_backs, 0, sizeof cache->write_backs);
+    start_lists(cache, count);
+    if (log)
+        start_log(log, count);
+    if (count == 0)
+        return;
+
+    GliCore *core = gli_cache_core(cache, thread, space);
+    size_t done = 0;
+    memset(levels, 0, count);
     cache->log = log;
-    gli_cache_run(cache, thread, space, references, count, levels);
+    for (size_t i = 0; i < loop_count; i++) {
+        if (!gli_loop_suits(cache, references, &loops[i]))
+            continue;
+        gli_cache_run_range(cache, core, references + done, done, loops[i].first - done, levels);
+        gli_loop_run(cache, core, references, &loops[i], levels);
+        done = loops[i].end;
+    }
+    gli_cache_run_range(cache, core, references + done, done, count - done, levels);
     cache->log = NULL;
+}
+
+void gli_cache_run(GliCache *cache, uint32_t thread, uint32_t space, const GliReference *references,
+                   size_t count, uint8_t *levels)
+{
+    gli_cache_run_loops(cache, thread, space, references, count, levels, NULL, NULL, 0);
+}
+
+void gli_cache_run_logged(GliCache *cache, uint32_t thread, uint32_t space,
+                          const GliReference *references, size_t count, uint8_t *levels,
+                          GliCacheLog *log)
+{
+    gli_cache_run_loops(cache, thread, space, references, count, levels, log, NULL, 0);
 }
 
 uint64_t gli_cache_write_backs(const GliCache *cache, uint32_t level)

@@ -1,7 +1,7 @@
 /* Merges the threads. A stretch runs from one stamp of a thread to its next, and stretches begin in
  * the order of the stamps that start them. Threads that run free take turns within their stretches,
  * each at its own pace. A stretch that may follow an acquire waits until those begun are over. */
-#include "trace/decoder.h"
+#include "trace/read-ahead.h"
 
 #include <string.h>
 
@@ -36,6 +36,7 @@ struct GliCursor {
     uint32_t *heap;   /* the others that have more to give, the earliest first */
     uint32_t heap_size;
     uint32_t begun_count; /* of those in the heap */
+    GliReadAhead ahead;
 };
 
 static bool comes_before(const GliCursor *cursor, uint32_t first, uint32_t second)
@@ -108,6 +109,7 @@ GliCursor *gli_cursor_new(const GliTrace *trace)
     GliCursor *cursor = g_new0(GliCursor, 1);
 
     cursor->trace = trace;
+    gli_read_ahead_init(&cursor->ahead, trace);
     cursor->stream_count = trace->run.thread_count;
     cursor->streams = g_new0(Stream, cursor->stream_count);
     cursor->heap = g_new(uint32_t, cursor->stream_count);
@@ -126,18 +128,21 @@ void gli_cursor_free(GliCursor *cursor)
         return;
     for (uint32_t i = 0; i < cursor->stream_count; i++)
         gli_decoder_free(cursor->streams[i].decoder);
+    gli_read_ahead_clear(&cursor->ahead);
     g_free(cursor->streams);
     g_free(cursor->heap);
     g_free(cursor);
 }
 
-static bool load(const GliCursor *cursor, Stream *stream)
+static bool load(GliCursor *cursor, Stream *stream)
 {
     GliProgress progress = {stream->at.steps, stream->at.partial};
 
     if (stream->decoder)
         return true;
-    stream->decoder = gli_decoder_new(cursor->trace, chunk_of(stream));
+    const GliChunk *chunk = chunk_of(stream);
+    bool is_last = stream->at.chunk + 1 == stream->chunks->len;
+    stream->decoder = gli_read_ahead_take(&cursor->ahead, chunk, is_last ? NULL : chunk + 1);
     if (stream->decoder && progress.steps && !gli_decoder_skip(stream->decoder, progress))
         g_clear_pointer(&stream->decoder, gli_decoder_free);
     return stream->decoder != NULL;
@@ -244,6 +249,11 @@ bool gli_cursor_next(GliCursor *cursor, GliBatch *batch, GError **error)
     }
     cursor->position += batch->reference_count;
     return true;
+}
+
+bool gli_cursor_read_ahead(GliCursor *cursor)
+{
+    return gli_read_ahead_work(&cursor->ahead);
 }
 
 GBytes *gli_cursor_mark(const GliCursor *cursor)

@@ -60,6 +60,8 @@ typedef struct {
     /* Some of the long ones, in order, for whoever can count their steps at once. */
     uint32_t repeat_count;
     GliRepeat repeats[GLI_BATCH_STEPS / GLI_SHORTEST_REPEAT];
+    uint32_t loop_count;
+    GliEvenLoop loops[GLI_BATCH_STEPS / GLI_SHORTEST_REPEAT]; /* those repeats that are even */
 } GliBatch;
 
 _Static_assert(offsetof(GliBatch, references) % 64 == 0, "vectors should not span lines");
@@ -73,6 +75,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GliCursor, gli_cursor_free)
 
 /* Fills the batch. Returns false at the end, and also, with an error, at malformed events. */
 bool gli_cursor_next(GliCursor *cursor, GliBatch *batch, GError **error);
+
+/* Gets the next chunk ready, and returns whether there was one to do. Any thread may call this
+ * while another uses the cursor. */
+bool gli_cursor_read_ahead(GliCursor *cursor);
 
 /* The place before the next batch, as 40 bytes a thread, which may be stored. */
 GBytes *gli_cursor_mark(const GliCursor *cursor);

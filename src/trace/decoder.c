@@ -30,7 +30,8 @@ struct GliDecoder {
 
 void gli_batch_clear(GliBatch *batch)
 {
-    batch->step_count = batch->reference_count = batch->event_count = batch->repeat_count = 0;
+    batch->step_count = batch->reference_count = batch->event_count = 0;
+    batch->repeat_count = batch->loop_count = 0;
     batch->first_irregular = batch->irregular_end = 0;
     batch->continues_step = false;
 }

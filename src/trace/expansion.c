@@ -3,6 +3,7 @@
 #include "likely.h"
 
 #include <immintrin.h>
+#include <string.h>
 
 #define AVX2 __attribute__((target("avx2")))
 #define AVX2_INLINE AVX2 static inline __attribute__((always_inline))
@@ -287,6 +288,32 @@ AVX2_INLINE void repeat_group(GliGroup *group, const GliReadPlace *place, uint32
     store(group->addresses, _mm256_sub_epi64(addresses, added));
 }
 
+/* The same, if every turn after the first has the same differences. */
+AVX2_INLINE void repeat_group_evenly(GliGroup *group, const GliReadPlace *place, uint32_t turns,
+                                     const int32_t *differences, __m256i registers,
+                                     GliReference *to)
+{
+    const size_t references = place->counts.references;
+    const __m256i addresses = move_group(group, values_for(group, differences), registers);
+    const __m256i moves =
+        moves_of(group, load(values_for(group, differences + place->counts.values)));
+    const __m256i front_moves = _mm256_unpacklo_epi64(moves, _mm256_setzero_si256());
+    const __m256i back_moves = _mm256_unpackhi_epi64(moves, _mm256_setzero_si256());
+    __m256i front = _mm256_unpacklo_epi64(addresses, load(group->others));
+    __m256i back = _mm256_unpackhi_epi64(addresses, load(group->others));
+
+    store(to, front);
+    store(to + 2, back);
+#pragma GCC unroll 4
+    while (--turns > 0) {
+        to += references;
+        store(to, front = _mm256_add_epi64(front, front_moves));
+        store(to + 2, back = _mm256_add_epi64(back, back_moves));
+    }
+    const __m256i moved = _mm256_sub_epi64(_mm256_unpacklo_epi64(front, back), addresses);
+    store(group->addresses, _mm256_add_epi64(load(group->addresses), moved));
+}
+
 /* The steps before `end` are all at this place. Returns false if too few can be taken at once. */
 AVX2 __attribute__((noinline)) static bool expand_repeat(GliExpansion *expansion, GliBatch *batch,
                                                          GliReadPlace *place, uint32_t end)
@@ -301,11 +328,23 @@ AVX2 __attribute__((noinline)) static bool expand_repeat(GliExpansion *expansion
         return false;
 
     const __m256i registers = twice(expansion->sp, expansion->fs_base);
+    const int32_t *lows = differences->lows + differences->next;
+    const size_t values = each.values;
+    const bool is_even =
+        memcmp(lows + values, lows + 2 * values, (turns - 2) * values * sizeof *lows) == 0;
     /* The last group runs over into the next turn's first, so it goes before that. */
     for (size_t i = (each.references + GLI_GROUP_LANES - 1) / GLI_GROUP_LANES; i-- > 0;) {
-        repeat_group(&gli_place_groups(place)[i], place, turns,
-                     differences->lows + differences->next, registers,
-                     batch->references + batch->reference_count + i * GLI_GROUP_LANES);
+        GliGroup *group = &gli_place_groups(place)[i];
+        GliReference *to = batch->references + batch->reference_count + i * GLI_GROUP_LANES;
+        if (is_even)
+            repeat_group_evenly(group, place, turns, lows, registers, to);
+        else
+            repeat_group(group, place, turns, lows, registers, to);
+    }
+    if (is_even && each.references > 0) {
+        batch->loops[batch->loop_count++] =
+            (GliEvenLoop){batch->reference_count, batch->reference_count + turns * each.references,
+                          each.references};
     }
 
     const __m128i stride = _mm_setr_epi32(0, 0, 0, each.references);

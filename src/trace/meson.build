@@ -19,6 +19,7 @@ trace_library = static_library(
     'part.c',
     'places.c',
     'rank-clocks.c',
+    'read-ahead.c',
     'records.c',
     'setting.c',
     'together.c',
