@@ -6,8 +6,11 @@
 enum {
     PRODUCER = GLI_PIPELINE_MAX_STAGES,
     NO_JOB,
-    /* Most waits are for one job, which takes less time than to fall asleep and be woken. */
-    SPIN_MICROSECONDS = 150,
+    /* Several jobs' time. Most waits are over sooner than a worker could sleep and be woken. */
+    PATIENCE_MICROSECONDS = 250,
+    PATIENT_PACKETS = 2, /* the most that a patient worker makes for itself */
+    IMPATIENT_JOBS = 256, /* after a wait in vain, since the other worker may have no core */
+    LOCK_TRIES = 64,
 };
 
 typedef struct Worker Worker;
@@ -22,7 +25,7 @@ typedef struct {
     const GliPipeline *pipeline;
     uint32_t packet_limit;
 
-    bool spins;
+    bool is_pair;
     _Atomic uint32_t changes; /* grows when a job may have become ready */
 
     GMutex lock; /* guards all that follows */
@@ -39,7 +42,15 @@ typedef struct {
 struct Worker {
     Scheduler *scheduler;
     GThread *thread; /* NULL for the caller's */
+    uint32_t impatience; /* jobs to do before it is patient again */
 };
+
+/* Whether it would rather wait than take another's packet. With more than two workers, the slowest
+ * stage is the limit, and must never be kept waiting. */
+static bool is_patient(const Worker *worker)
+{
+    return worker->scheduler->is_pair && worker->impatience == 0;
+}
 
 typedef struct {
     uint32_t stage;
@@ -73,6 +84,14 @@ static bool find_producer_job(const Scheduler *scheduler, const Worker *worker, 
     return true;
 }
 
+static uint32_t count_packets(const Scheduler *scheduler, const Worker *worker)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < scheduler->packet_limit; i++)
+        count += scheduler->packets[i].in_use && scheduler->packets[i].holder == worker;
+    return count;
+}
+
 /* Moving a packet to another core costs more than moving a stage's state, so a worker prefers its
  * own packets, then a new one, and only then another worker's. */
 static Job find_job(const Scheduler *scheduler, const Worker *worker)
@@ -86,6 +105,11 @@ static Job find_job(const Scheduler *scheduler, const Worker *worker)
             return job;
         if (other.stage == NO_JOB || scheduler->seen[stage] < scheduler->seen[other.stage])
             other = job;
+    }
+    if (worker && is_patient(worker)) {
+        other.stage = NO_JOB;
+        if (count_packets(scheduler, worker) >= PATIENT_PACKETS)
+            return other;
     }
     return find_producer_job(scheduler, worker, &job) ? job : other;
 }
@@ -134,29 +158,47 @@ static bool do_job(const Worker *worker, Job job)
 
 static void take_lock(Scheduler *scheduler)
 {
-    for (int tries = 0; scheduler->spins && tries < 64; tries++, _mm_pause()) {
+    for (int i = 0; scheduler->is_pair && i < LOCK_TRIES; i++, _mm_pause()) {
         if (g_mutex_trylock(&scheduler->lock))
             return;
     }
     g_mutex_lock(&scheduler->lock);
 }
 
-/* Lets go of the lock until there may be a job. */
-static void wait_for_job(Scheduler *scheduler)
+/* Wakes a sleeper too, if there is a job for one. */
+static void release_lock(Scheduler *scheduler)
+{
+    bool help_wanted = scheduler->sleepers > 0 && find_job(scheduler, NULL).stage != NO_JOB;
+
+    g_mutex_unlock(&scheduler->lock);
+    if (help_wanted)
+        g_cond_signal(&scheduler->changed);
+}
+
+static void spin(const Scheduler *scheduler, uint32_t changes)
+{
+    const int64_t end = g_get_monotonic_time() + PATIENCE_MICROSECONDS;
+    while (scheduler->changes == changes && g_get_monotonic_time() < end)
+        _mm_pause();
+}
+
+/* Returns when there may be a job for the worker. */
+static void wait_for_job(Scheduler *scheduler, Worker *worker)
 {
     const GliPipeline *pipeline = scheduler->pipeline;
     const uint32_t changes = scheduler->changes;
 
-    g_mutex_unlock(&scheduler->lock);
-    bool has_helped = pipeline->help && pipeline->help(pipeline->data);
-    if (!has_helped && scheduler->spins) {
-        const int64_t end = g_get_monotonic_time() + SPIN_MICROSECONDS;
-        while (scheduler->changes == changes && g_get_monotonic_time() < end)
-            _mm_pause();
-    }
+    release_lock(scheduler);
+    const bool has_helped = pipeline->help && pipeline->help(pipeline->data);
+    if (!has_helped && is_patient(worker))
+        spin(scheduler, changes);
     take_lock(scheduler);
     if (has_helped || scheduler->changes != changes)
         return;
+    if (is_patient(worker)) {
+        worker->impatience = IMPATIENT_JOBS;
+        return;
+    }
     scheduler->sleepers++;
     g_cond_wait(&scheduler->changed, &scheduler->lock);
     scheduler->sleepers--;
@@ -164,24 +206,20 @@ static void wait_for_job(Scheduler *scheduler)
 
 static void *work(void *data)
 {
-    const Worker *worker = data;
+    Worker *worker = data;
     Scheduler *scheduler = worker->scheduler;
 
     g_mutex_lock(&scheduler->lock);
     while (!scheduler->ended || scheduler->in_flight > 0) {
         Job job = find_job(scheduler, worker);
         if (job.stage == NO_JOB) {
-            wait_for_job(scheduler);
+            wait_for_job(scheduler, worker);
             continue;
         }
+        worker->impatience -= worker->impatience > 0;
         claim_job(scheduler, worker, job);
-        bool help_wanted = scheduler->sleepers > 0 && find_job(scheduler, NULL).stage != NO_JOB;
-        g_mutex_unlock(&scheduler->lock);
-
-        if (help_wanted)
-            g_cond_signal(&scheduler->changed);
+        release_lock(scheduler);
         bool filled = do_job(worker, job);
-
         take_lock(scheduler);
         complete_job(scheduler, job, filled);
     }
@@ -194,8 +232,7 @@ void gli_pipeline_run(const GliPipeline *pipeline, uint32_t threads)
 {
     threads = CLAMP(threads, 1, MIN(pipeline->stage_count + 1, GLI_PIPELINE_MAX_THREADS));
     Scheduler scheduler = {.pipeline = pipeline, .packet_limit = gli_pipeline_packets(threads)};
-    /* With more threads, some would be idle for most of the time. */
-    scheduler.spins = threads == 2 && g_get_num_processors() >= 2;
+    scheduler.is_pair = threads == 2;
     g_mutex_init(&scheduler.lock);
     g_cond_init(&scheduler.changed);
 
