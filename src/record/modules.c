@@ -13,13 +13,23 @@
 
 #define DELETED " (deleted)"
 
+enum {
+    SPOT_SIZE = 64
+};
+
+/* Addresses that lie close together. There are far fewer of these to sort than of those. */
+typedef struct {
+    uint64_t start;
+    uint64_t offsets; /* as bits */
+} Spot;
+
 typedef struct {
     uint32_t number;
     char *path;
     GliBinary *binary;     /* NULL for generated code */
     GArray *probes;        /* found when its code first runs */
     GHashTable *functions; /* entry to number in the trace */
-    GArray *used;          /* addresses, with repeats */
+    GArray *used;          /* Spot, with repeats */
     GliSymbol recent;
     uint32_t recent_function;
     GBytes *debug_info;
@@ -55,7 +65,7 @@ static Module *add_module(GliModules *modules, const char *path, GliBinary *bina
     if (binary)
         gli_binary_prepare(binary);
     module->functions = g_hash_table_new(NULL, NULL);
-    module->used = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    module->used = g_array_new(FALSE, FALSE, sizeof(Spot));
     g_ptr_array_add(modules->modules, module);
     return module;
 }
@@ -273,6 +283,16 @@ static GliSymbol symbol_at(const Module *module, uint64_t address)
     return (GliSymbol){.name = "[generated code]", .span_end = UINT64_MAX};
 }
 
+static void note_use(Module *module, uint64_t address)
+{
+    GArray *used = module->used;
+    Spot spot = {address - address % SPOT_SIZE, 0};
+
+    if (!used->len || g_array_index(used, Spot, used->len - 1).start != spot.start)
+        g_array_append_val(used, spot);
+    g_array_index(used, Spot, used->len - 1).offsets |= UINT64_C(1) << address % SPOT_SIZE;
+}
+
 static uint32_t function_of(GliModules *modules, Module *module, const GliSymbol *symbol)
 {
     static const GliFunctionKind kinds[] = {
@@ -289,7 +309,7 @@ static uint32_t function_of(GliModules *modules, Module *module, const GliSymbol
                                     kinds[symbol->kind]};
         number = GUINT_TO_POINTER(gli_writer_add_function(modules->writer, &record, symbol->name));
         g_hash_table_insert(module->functions, key, number);
-        g_array_append_val(module->used, symbol->address);
+        note_use(module, symbol->address);
     }
     return GPOINTER_TO_UINT(number);
 }
@@ -303,7 +323,7 @@ uint32_t gli_modules_use(GliModules *modules, uint32_t number, uint64_t address)
         module->recent_function = function_of(modules, module, &module->recent);
     }
     if (module->binary)
-        g_array_append_val(module->used, address);
+        note_use(module, address);
     return module->recent_function;
 }
 
@@ -323,18 +343,31 @@ bool gli_modules_is_watched(GliModules *modules, uint32_t module, uint64_t addre
 
 /* ---- Debug information ---- */
 
+/* In order, and each once. */
+static GArray *addresses_of(GArray *spots)
+{
+    GArray *addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+
+    g_array_sort(spots, gli_compare_uint64); /* by their first field */
+    for (unsigned i = 0; i < spots->len;) {
+        Spot spot = g_array_index(spots, Spot, i);
+        for (; i < spots->len && g_array_index(spots, Spot, i).start == spot.start; i++)
+            spot.offsets |= g_array_index(spots, Spot, i).offsets;
+        for (; spot.offsets; spot.offsets &= spot.offsets - 1) {
+            uint64_t address = spot.start + (uint64_t)__builtin_ctzll(spot.offsets);
+            g_array_append_val(addresses, address);
+        }
+    }
+    return addresses;
+}
+
 static void describe(void *data, G_GNUC_UNUSED void *unused)
 {
     Module *module = data;
-    uint64_t *addresses = (uint64_t *)module->used->data;
-    size_t count = 0;
+    g_autoptr(GArray) addresses = addresses_of(module->used);
 
-    g_array_sort(module->used, gli_compare_uint64);
-    for (unsigned i = 0; i < module->used->len; i++) {
-        if (!count || addresses[count - 1] != addresses[i])
-            addresses[count++] = addresses[i];
-    }
-    module->debug_info = gli_binary_describe(module->binary, addresses, count);
+    module->debug_info =
+        gli_binary_describe(module->binary, (uint64_t *)addresses->data, addresses->len);
 }
 
 void gli_modules_write_debug_info(GliModules *modules)
