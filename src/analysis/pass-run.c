@@ -2,6 +2,7 @@
 #include "analysis/pass-private.h"
 #include "analysis/pipeline.h"
 #include "analysis/stacks.h"
+#include "processors.h"
 
 /* Each stage's state moves between cores with every packet, which calls for large packets.
  * Much larger ones than these fall out of the core's cache. */
@@ -175,7 +176,7 @@ static uint32_t count_threads(void)
 {
     const char *wanted = g_getenv("GLIMPSES_THREADS");
     uint64_t count = wanted ? g_ascii_strtoull(wanted, NULL, 10) : 0;
-    return (uint32_t)MIN(count ? count : g_get_num_processors(), GLI_PIPELINE_MAX_THREADS);
+    return (uint32_t)MIN(count ? count : gli_processor_count(), GLI_PIPELINE_MAX_THREADS);
 }
 
 /* The pipeline runs dry for each pause. */

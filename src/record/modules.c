@@ -1,5 +1,6 @@
 #include "record/modules.h"
 
+#include "processors.h"
 #include "compare.h"
 #include "record/probes.h"
 #include "record/proc.h"
@@ -372,7 +373,7 @@ static void describe(void *data, G_GNUC_UNUSED void *unused)
 
 void gli_modules_write_debug_info(GliModules *modules)
 {
-    GThreadPool *pool = g_thread_pool_new(describe, NULL, (int)g_get_num_processors(), FALSE, NULL);
+    GThreadPool *pool = g_thread_pool_new(describe, NULL, (int)gli_processor_count(), FALSE, NULL);
 
     for (unsigned i = 1; modules->options->aliases && i < modules->modules->len; i++)
         gli_binary_want_parameters(((Module *)modules->modules->pdata[i])->binary);

@@ -1,5 +1,6 @@
 #include "trace/writer.h"
 
+#include "processors.h"
 #include "trace/codec.h"
 
 #include <errno.h>
@@ -139,7 +140,7 @@ static void take_chunk(void *data, void *user_data)
 
 static void start_pool(GliWriter *writer)
 {
-    int threads = (int)MIN(g_get_num_processors(), MOST_THREADS);
+    int threads = (int)MIN(gli_processor_count(), MOST_THREADS);
 
     writer->compressors = g_async_queue_new_full((GDestroyNotify)gli_compressor_free);
     for (int i = 0; i < threads; i++)
