@@ -236,14 +236,14 @@ static bool is_on_stack(const GliFirstUses *uses, const GliReference *reference)
     return reference->address - uses->stack.start < uses->stack.size;
 }
 
-/* Counts a reference that has its object. Returns a meter for its repeats, or CLOSED. */
-__attribute__((noinline)) static uint32_t count_slowly(GliFirstUses *uses, const GliWork *work,
-                                                       size_t index)
+/* Counts a reference to a piece. Returns a meter for its repeats, or CLOSED. */
+__attribute__((noinline)) static uint32_t count_slowly(GliFirstUses *uses, GliWork *work,
+                                                       size_t index, const GliPiece *piece)
 {
     GliObjectCounter *counter = uses->counter;
     const GliReference *reference = &work->batch.references[index];
-    const GliInstance *instance = &work->instances[index];
-    GliObjectTally *tally = gli_object_counter_tally(counter, work->objects[index], instance->size);
+    const GliInstance *instance = &(GliInstance){piece->start, piece->size};
+    GliObjectTally *tally = gli_object_counter_tally(counter, piece->object, instance->size);
     uint64_t size =
         gli_object_tally_guess(tally, reference, instance, &counter->walks[reference->slot]);
 
@@ -252,11 +252,14 @@ __attribute__((noinline)) static uint32_t count_slowly(GliFirstUses *uses, const
         gli_object_tally_fold(tally, size);
     }
     uint32_t cell = gli_object_tally_find_slowly(tally, reference, instance);
-    if (work->levels[index])
-        gli_object_counter_add_miss_at(counter, work, index);
+    if (work->levels[index]) {
+        gli_work_assign(work, index, piece);
+        gli_object_counter_add_miss(counter, reference->slot, piece->object, &tally->cells[cell],
+                                    work->levels[index]);
+    }
     if (uses->entries[index] % ROW != NEVER_OPEN &&
         gli_object_tally_only_counts(tally, reference, instance))
-        return take_meter(uses, (Label){work->objects[index], cell, reference->size});
+        return take_meter(uses, (Label){piece->object, cell, reference->size});
     gli_object_tally_add(tally, cell, reference);
     return CLOSED;
 }
@@ -270,8 +273,7 @@ GLI_AVX2 __attribute__((noinline)) static void meet_odd(GliFirstUses *uses, GliW
     GliLineUse *line_use = uses->counter->line_use;
 
     if (uses->entries[index] == STRAY || !is_on_stack(uses, reference)) {
-        gli_work_assign(work, index, gli_block_map_at(blocks, reference->address));
-        count_slowly(uses, work, index);
+        count_slowly(uses, work, index, gli_block_map_at(blocks, reference->address));
     } else if (work->levels[index]) {
         gli_object_counter_tally(uses->counter, work->objects[index], work->instances[index].size);
         gli_object_counter_add_miss_at(uses->counter, work, index);
@@ -305,16 +307,17 @@ GLI_INLINE uint32_t look_up(GliFirstUses *uses, GliWork *work, GliBlockMap *bloc
     size_t cell = 0;
     bool serves_line = has_one_piece;
 
-    gli_work_assign(work, index, piece);
     if (!has_one_piece || !tally->only_count) {
         if (GLI_UNLIKELY(!gli_object_tally_find(tally, reference, &instance, &cell)))
-            return count_slowly(uses, work, index);
+            return count_slowly(uses, work, index, piece);
         serves_line =
             has_one_piece && gli_object_tally_ends_by(tally, place->line - instance.start);
     }
-    if (work->levels[index])
+    if (work->levels[index]) {
+        gli_work_assign(work, index, piece);
         gli_object_counter_add_miss(uses->counter, reference->slot, object, &tally->cells[cell],
                                     work->levels[index]);
+    }
     const uint32_t meter = take_meter(uses, (Label){object, (uint32_t)cell, reference->size});
     if (serves_line)
         place->meter = meter;
