@@ -8,7 +8,7 @@
  * Much larger ones than these fall out of the core's cache. */
 enum {
     PACKET_WORKS = 32,
-    PACKET_ITEMS = 24000, /* references and steps */
+    PACKET_ITEMS = 16000, /* references and steps */
     PROGRESS_MICROSECONDS = 100000,
     FIRST_PAUSE_MICROSECONDS = 80000,
     PAUSE_MICROSECONDS = 400000,

@@ -7,8 +7,8 @@ enum {
     PRODUCER = GLI_PIPELINE_MAX_STAGES,
     NO_JOB,
     /* Several jobs' time. Most waits are over sooner than a worker could sleep and be woken. */
-    PATIENCE_MICROSECONDS = 250,
-    PATIENT_PACKETS = 2, /* the most that a patient worker makes for itself */
+    PATIENCE_MICROSECONDS = 400,
+    PATIENT_PACKETS = 2,  /* the most that a patient worker makes for itself */
     IMPATIENT_JOBS = 256, /* after a wait in vain, since the other worker may have no core */
     LOCK_TRIES = 64,
 };
@@ -41,7 +41,7 @@ typedef struct {
 
 struct Worker {
     Scheduler *scheduler;
-    GThread *thread; /* NULL for the caller's */
+    GThread *thread;     /* NULL for the caller's */
     uint32_t impatience; /* jobs to do before it is patient again */
 };
 

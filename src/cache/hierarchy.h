@@ -54,7 +54,8 @@ GliCore *gli_cache_core(GliCache *cache, uint32_t thread, uint32_t space);
 /* Forgets every thread and every line. */
 void gli_cache_reset(GliCache *cache);
 
-/* Simulates part of a run. The references are numbered from `first` on, in `levels` and elsewhere. */
+/* Simulates part of a run. The references are numbered from `first` on, in `levels` and elsewhere.
+ */
 void gli_cache_run_range(GliCache *cache, GliCore *core, const GliReference *references,
                          size_t first, size_t count, uint8_t *levels);
 

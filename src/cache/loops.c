@@ -22,7 +22,8 @@ typedef struct {
 /* The turns that have to be simulated, side by side. */
 typedef struct {
     GliReference references[MOST_KEPT];
-    uint16_t origins[MOST_KEPT + 1]; /* how far into the part each was, and then the part's length */
+    uint16_t
+        origins[MOST_KEPT + 1]; /* how far into the part each was, and then the part's length */
     uint32_t count;
 } Kept;
 
@@ -74,7 +75,8 @@ static uint32_t count_alike(const GliReference *turn, const Pace *paces, uint32_
         if (GLI_UNLIKELY(before + turn[i].size > line))
             return 0;
         const uint64_t room = paces[i].goes_down ? before : line - before - turn[i].size;
-        least = MIN(least, (uint32_t)(room * paces[i].inverse >> FRACTION_BITS) | paces[i].unbounded);
+        least =
+            MIN(least, (uint32_t)(room * paces[i].inverse >> FRACTION_BITS) | paces[i].unbounded);
     }
     return least;
 }

@@ -1,7 +1,7 @@
 /* Takes an even loop a line at a time. Private to this folder.
  *
- * A turn that uses the same lines as the one before finds them all in L1, in the order that it would
- * leave them, and as dirty as it would make them. So only the other turns are simulated. */
+ * A turn that uses the same lines as the one before finds them all in L1, in the order that it
+ * would leave them, and as dirty as it would make them. So only the other turns are simulated. */
 #pragma once
 
 #include "cache/hierarchy.h"

@@ -1,7 +1,7 @@
 #include "record/modules.h"
 
-#include "processors.h"
 #include "compare.h"
+#include "processors.h"
 #include "record/probes.h"
 #include "record/proc.h"
 
