@@ -61,10 +61,10 @@ def test_a_stride_in_the_library_is_its_callers_to_mend():
     body = """
         char *matrix = malloc(700 * 5600);
         for (int j = 0; j < 700; j++) for (int i = 0; i < 700; i++)
-            clear(&matrix[i * 5600 + j * 8], 0, 8);
+            copy(&matrix[i * 5600 + j * 8], "a value", 8);
         free(matrix);
     """
-    findings = findings_of(body, "void *(*volatile clear)(void *, int, size_t) = memset;")
+    findings = findings_of(body, "void *(*volatile copy)(void *, const void *, size_t) = memcpy;")
     text = one(findings, kind="stride")["text"]
     assert "5.47 KiB at a time" in text and "its callers'" in text and "Swap" not in text
 

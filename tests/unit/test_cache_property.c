@@ -9,7 +9,10 @@
 enum {
     MODELS = 150,
     BATCHES = 250,
-    MAX_BATCH = 40,
+    MAX_SCATTERED = 40, /* references in a row that are in no loop */
+    MAX_LOOP = 1400,
+    MAX_LOOPS = 2,
+    MAX_BATCH = MAX_LOOPS * (MAX_LOOP + MAX_SCATTERED) + MAX_SCATTERED,
     MAX_WAYS = 70
 };
 
@@ -79,6 +82,29 @@ static GliReference choose_reference(Trial *trial)
     };
 }
 
+static uint32_t add_scattered(Trial *trial, GliReference *references, uint32_t count)
+{
+    for (uint32_t left = below(trial, MAX_SCATTERED) + !count; left > 0; left--)
+        references[count++] = choose_reference(trial);
+    return count;
+}
+
+static GliEvenLoop add_loop(Trial *trial, GliReference *references, uint32_t first)
+{
+    const uint32_t period = PICK(trial, 1, 2, 2, 3, 4, 5, 8, 9, 17);
+    const uint32_t turns = PICK(trial, 150, 200, 300, 300, MAX_LOOP) / period;
+
+    for (uint32_t i = first; i < first + period; i++) {
+        GliReference reference = choose_reference(trial);
+        const int32_t stride = (int32_t)PICK(trial, 0, 0, 1, 3, 4, 8, 8, 8, below(trial, 24));
+        const int64_t move = below(trial, 3) ? stride : -stride;
+        reference.size = MIN(reference.size, below(trial, 8) ? 8 : 40);
+        for (uint32_t turn = 0; turn < turns; turn++, reference.address += (uint64_t)move)
+            references[i + turn * period] = reference;
+    }
+    return (GliEvenLoop){first, first + turns * period, period};
+}
+
 static void compare_contents(Trial *trial, uint32_t thread)
 {
     for (uint32_t level = 0; level < trial->model.level_count; level++) {
@@ -118,6 +144,8 @@ static void compare_logs(Trial *trial, uint32_t thread, const GliReference *refe
                          &want);
     REQUIRE(got->change_count == want.change_count && got->lower_fetches == want.lower_fetches);
     REQUIRE(memcmp(got->places, want.places, count * sizeof *want.places) == 0);
+    REQUIRE(got->spanner_count == want.spanner_count);
+    REQUIRE(memcmp(got->spanners, want.spanners, want.spanner_count * sizeof *want.spanners) == 0);
     for (size_t i = 0; i < want.change_count; i++) {
         const GliCacheChange *a = &got->changes[i];
         const GliCacheChange *b = &want.changes[i];
@@ -131,11 +159,16 @@ static void run_batch(Trial *trial, uint32_t thread)
 {
     GliReference references[MAX_BATCH];
     uint8_t levels[MAX_BATCH];
-    uint32_t count = 1 + below(trial, MAX_BATCH);
-    for (uint32_t i = 0; i < count; i++)
-        references[i] = choose_reference(trial);
+    GliEvenLoop loops[MAX_LOOPS];
+    const uint32_t loop_count = below(trial, 20) ? 0 : 1 + below(trial, MAX_LOOPS);
+    uint32_t count = add_scattered(trial, references, 0);
+    for (uint32_t i = 0; i < loop_count; i++) {
+        loops[i] = add_loop(trial, references, count);
+        count = add_scattered(trial, references, loops[i].end);
+    }
     uint32_t space = trial->spaces[thread];
-    gli_cache_run_logged(trial->cache, thread, space, references, count, levels, &trial->log);
+    gli_cache_run_loops(trial->cache, thread, space, references, count, levels, &trial->log, loops,
+                        loop_count);
 
     for (uint32_t i = 0; i < count; i++)
         REQUIRE(levels[i] == naive_run(trial->naive, thread, space, references[i]));

@@ -19,6 +19,7 @@ typedef struct {
     GliOperand operands[MOST_OPERANDS];
     uint32_t first_slot;
     GliPlace *place;
+    int64_t differences[MOST_VALUES]; /* in its last step */
     uint64_t terms[GLI_TERM_VALUE + MOST_VALUES + GLI_PEN_LANES];
 } Block;
 
@@ -86,7 +87,7 @@ static int64_t random_difference(const Run *run, unsigned odds)
     return below(run, odds) ? small : edges[below(run, G_N_ELEMENTS(edges))] + small % 3;
 }
 
-static void write_step(Run *run, uint32_t number, unsigned odds)
+static void write_step(Run *run, uint32_t number, unsigned odds, bool is_even)
 {
     Block *block = &run->blocks[number];
     const GliExtent *extent = &block->extent;
@@ -94,8 +95,11 @@ static void write_step(Run *run, uint32_t number, unsigned odds)
 
     terms[GLI_TERM_SP] = run->sp;
     terms[GLI_TERM_FS] = run->fs_base;
-    for (unsigned i = 0; i < extent->value_count; i++)
-        terms[GLI_TERM_VALUE + i] += (uint64_t)random_difference(run, odds);
+    for (unsigned i = 0; i < extent->value_count; i++) {
+        if (!is_even)
+            block->differences[i] = random_difference(run, odds);
+        terms[GLI_TERM_VALUE + i] += (uint64_t)block->differences[i];
+    }
     g_array_append_vals(run->steps, &(GliStep){run->sp, number, run->references->len}, 1);
     for (unsigned i = 0; i < extent->operand_count; i++) {
         const GliOperand *operand = &block->operands[i];
@@ -110,6 +114,13 @@ static void write_step(Run *run, uint32_t number, unsigned odds)
         block->place = gli_encoder_add_place(run->encoder, number, BIAS, extent, false);
     gli_pen_put(gli_encoder_reserve(run->encoder, 1, extent->value_count), block->place,
                 terms + GLI_TERM_VALUE, extent->value_count);
+}
+
+static void end_chunk(Run *run)
+{
+    gli_encoder_flush(run->encoder);
+    for (uint32_t i = 0; i < BLOCKS; i++)
+        run->blocks[i].place = NULL;
 }
 
 static void write_run(Run *run, const char *path)
@@ -131,8 +142,12 @@ static void write_run(Run *run, const char *path)
             gli_encoder_stamp(run->encoder, i + 1, run->sp, run->fs_base += 1UL << 40);
         const uint32_t number = below(run, BLOCKS);
         const bool repeats = below(run, 20) == 0;
-        for (unsigned turns = repeats ? below(run, 300) : 1; turns > 0; turns--)
-            write_step(run, number, repeats ? 400 : 8);
+        const bool is_mostly_even = below(run, 2);
+        for (unsigned turn = 0, turns = repeats ? below(run, 300) : 1; turn < turns; turn++)
+            write_step(run, number, repeats ? 400 : 8,
+                       is_mostly_even && turn > 1 && below(run, 100) > 0);
+        if (i % 1000 == 999)
+            end_chunk(run);
     }
     gli_encoder_free(run->encoder);
     gli_writer_end(writer, &(GliRun){0});
@@ -176,7 +191,26 @@ static bool has_true_repeats(const GliBatch *batch)
     return true;
 }
 
-static void read_back(const Run *run, const char *path)
+static bool has_true_loops(const GliBatch *batch)
+{
+    for (uint32_t i = 0, end = 0; i < batch->loop_count; end = batch->loops[i++].end) {
+        const GliEvenLoop loop = batch->loops[i];
+        const GliReference *first = &batch->references[loop.first];
+        if (loop.first < end || loop.end > batch->reference_count ||
+            (loop.end - loop.first) % loop.period != 0)
+            return false;
+        for (uint32_t j = 0; j < loop.end - loop.first; j++) {
+            const GliReference *start = &first[j % loop.period];
+            uint64_t stride = start[loop.period].address - start->address;
+            if (first[j].address != start->address + j / loop.period * stride ||
+                first[j].slot != start->slot)
+                return false;
+        }
+    }
+    return true;
+}
+
+static void read_back(const Run *run, const char *path, bool is_fast)
 {
     g_autoptr(GliTrace) trace = gli_trace_open(path, NULL);
     REQUIRE(trace);
@@ -184,6 +218,8 @@ static void read_back(const Run *run, const char *path)
     g_autofree GliBatch *batch = g_new(GliBatch, 1);
     g_autoptr(GError) error = NULL;
     size_t steps = 0;
+    size_t loops = 0;
+    size_t read_ahead = 0;
 
     REQUIRE(gli_trace_run(trace)->references == run->references->len);
     for (; gli_cursor_next(cursor, batch, &error); steps += batch->step_count) {
@@ -191,8 +227,12 @@ static void read_back(const Run *run, const char *path)
         REQUIRE(has_steps(batch, &g_array_index(run->steps, GliStep, steps)));
         REQUIRE(
             has_references(batch, &g_array_index(run->references, GliReference, batch->position)));
-        REQUIRE(has_true_repeats(batch));
+        REQUIRE(has_true_repeats(batch) && has_true_loops(batch));
+        loops += batch->loop_count;
+        read_ahead += is_fast && gli_cursor_read_ahead(cursor);
     }
+    ASSERT_INT(loops > 0, is_fast && __builtin_cpu_supports("avx2"));
+    ASSERT_INT(read_ahead, is_fast ? 2 : 0);
     CU_ASSERT_PTR_NULL(error);
     ASSERT_INT(steps, run->steps->len);
 }
@@ -209,8 +249,8 @@ TEST(steps_of_any_shape_read_back_with_and_without_fast_paths)
 
         g_unsetenv("GLIMPSES_NO_FAST_PATHS");
         write_run(&run, path);
-        read_back(&run, path);
+        read_back(&run, path, true);
         g_setenv("GLIMPSES_NO_FAST_PATHS", "1", TRUE);
-        read_back(&run, path);
+        read_back(&run, path, false);
     }
 }
