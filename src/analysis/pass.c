@@ -258,12 +258,13 @@ GliWork *gli_work_new(void)
 void gli_work_free(GliWork *work)
 {
     gli_cache_log_clear(&work->log);
+    gli_cache_requests_clear(&work->requests);
     g_free(work->block);
 }
 
 bool gli_work_read(GliWork *work, GliCursor *cursor, GError **error)
 {
     work->simulated = work->batch.references;
-    work->is_met = work->is_counted = false;
+    work->is_met = work->is_counted = work->has_requests = false;
     return gli_cursor_next(cursor, &work->batch, error);
 }

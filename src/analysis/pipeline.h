@@ -13,7 +13,7 @@ enum {
     GLI_PIPELINE_MAX_PACKETS = 2 * GLI_PIPELINE_MAX_THREADS + 2,
 };
 
-/* The caller owns the packets. A pipeline knows them by number, and reuses the lowest free one. */
+/* The caller owns the packets. A pipeline knows them by number, and uses them again. */
 typedef struct {
     /* Fills a packet. Returns false, with the packet unused, at the end. */
     bool (*produce)(void *data, uint32_t packet);

@@ -9,6 +9,9 @@ extern const GliAnalysis gli_simulation_analysis;
 /* As gli_pass_need(), and GliWork.log is filled too. */
 bool gli_simulation_need_log(GliPass *pass, GError **error);
 
+/* As gli_pass_need(), for a caller of gli_simulated_cache_of(). */
+bool gli_simulation_need_contents(GliPass *pass, GError **error);
+
 /* Needs whatever sets GliWork.simulated for the query, but not the simulator. */
 bool gli_simulation_need_addresses(GliPass *pass, GError **error);
 

@@ -100,6 +100,8 @@ typedef struct {
     uint16_t deep_misses[GLI_BATCH_REFERENCES]; /* those that missed in L2 as well */
     uint32_t write_backs[GLI_CACHE_MAX_LEVELS];
     GliCacheLog log;
+    bool has_requests; /* L1 has had its turn */
+    GliCacheRequests requests;
 
     /* gli_branches_analysis: for each step, a bit for each instruction that was mispredicted. */
     uint64_t mispredicted[GLI_BATCH_STEPS];

@@ -102,6 +102,36 @@ void gli_cache_run_loops(GliCache *cache, uint32_t thread, uint32_t space,
                          const GliReference *references, size_t count, uint8_t *levels,
                          GliCacheLog *log, const GliEvenLoop *loops, size_t loop_count);
 
+/* In two halves
+ *
+ * L1 never hears from the levels below. So for a lone thread that stays in one space, one cache can
+ * play L1 while a second of the same model plays the rest, some runs behind. Neither is then good
+ * for anything else. */
+
+typedef struct {
+    uint64_t victim; /* private to the simulator */
+    uint32_t reference;
+} GliCacheRequest;
+
+/* What L1 asked of the levels below in one run. Start it zeroed, and use it again and again. */
+typedef struct {
+    GliCacheRequest *each;
+    size_t count;
+    size_t capacity;
+} GliCacheRequests;
+
+void gli_cache_requests_clear(GliCacheRequests *requests);
+
+/* Makes a new cache a half. False for an unusual model, and without fast paths. */
+bool gli_cache_has_halves(GliCache *cache);
+
+/* Together, these do as gli_cache_run_loops() does without a log. The results are the second's. */
+void gli_cache_run_first_half(GliCache *cache, const GliReference *references, size_t count,
+                              uint8_t *levels, const GliEvenLoop *loops, size_t loop_count,
+                              GliCacheRequests *requests);
+void gli_cache_run_second_half(GliCache *cache, const GliReference *references, size_t count,
+                               uint8_t *levels, const GliCacheRequests *requests);
+
 /* Contents */
 
 typedef struct {

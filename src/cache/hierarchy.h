@@ -44,8 +44,17 @@ struct GliCache {
     uint16_t *misses[GLI_CACHE_MAX_LEVELS];
     size_t miss_counts[GLI_CACHE_MAX_LEVELS];
     size_t miss_capacity;
-    GliCacheLog *log;   /* of the current run, or NULL */
-    uint32_t reference; /* the one being simulated */
+    GliCacheLog *log;           /* of the current run, or NULL */
+    uint32_t reference;         /* the one being simulated */
+    GliCacheRequests *requests; /* of the current run, if this is a first half; or NULL */
+};
+
+/* A request's victim is the tag that a miss in L1 replaced. Otherwise its low bits are these. */
+enum {
+    GLI_REQUEST_WRITE_BACK = 2, /* of the line in the other bits */
+    GLI_REQUEST_CLAIM = 4,      /* for a hit that made a line dirty, which other threads may have */
+    GLI_REQUEST_SPANNING = 6,   /* for a miss whose victims have been written back */
+    GLI_REQUEST_BITS = 7,
 };
 
 /* The thread's core, which is made, or made anew if the thread was in another space. */
@@ -72,6 +81,13 @@ GLI_INLINE bool gli_core_may_share(const GliCore *core)
 {
     return core->space->core_count > 1 || core->space->directory;
 }
+
+/* Where the next requests go, with room for that many. */
+GliCacheRequest *gli_cache_request_room(GliCacheRequests *requests, size_t count);
+
+/* Does for the levels below L1 what a spanning reference that missed needs. Returns the one that
+ * served it. */
+uint8_t gli_cache_serve_spanning(GliCache *cache, GliCore *core, const GliReference *reference);
 
 GLI_COLD void gli_cache_log_grow(GliCacheLog *log);
 

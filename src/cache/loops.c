@@ -32,6 +32,7 @@ typedef struct {
     size_t misses[GLI_CACHE_MAX_LEVELS];
     size_t changes;
     size_t spanners;
+    size_t requests;
 } Ends;
 
 static int64_t stride_of(const GliReference *reference, uint32_t period)
@@ -42,11 +43,11 @@ static int64_t stride_of(const GliReference *reference, uint32_t period)
 bool gli_loop_suits(const GliCache *cache, const GliReference *references, const GliEvenLoop *loop)
 {
     const GliCacheLevel *level = &cache->model.levels[0];
-    const int64_t longest = level->line / FEWEST_TURNS_A_LINE;
+    const int64_t longest = cache->shortest_line / FEWEST_TURNS_A_LINE;
 
     if (loop->end - loop->first < FEWEST_REFERENCES || !cache->fast_paths ||
         loop->period > MIN(level->ways, LONGEST_PERIOD) || level->policy != GLI_POLICY_LRU ||
-        level->write_through || level->line != cache->shortest_line)
+        level->write_through)
         return false;
     for (uint32_t i = loop->first; i < loop->first + loop->period; i++) {
         int64_t stride = stride_of(&references[i], loop->period);
@@ -104,7 +105,8 @@ static void keep_turns(Kept *kept, const GliReference *references, const Pace *p
 static Ends ends_of(const GliCache *cache)
 {
     Ends ends = {.changes = cache->log ? cache->log->change_count : 0,
-                 .spanners = cache->log ? cache->log->spanner_count : 0};
+                 .spanners = cache->log ? cache->log->spanner_count : 0,
+                 .requests = cache->requests ? cache->requests->count : 0};
     memcpy(ends.misses, cache->miss_counts, sizeof ends.misses);
     return ends;
 }
@@ -162,6 +164,10 @@ void gli_loop_run(GliCache *cache, GliCore *core, const GliReference *references
                    (loop->end - first) / period);
         gli_cache_run_range(cache, core, kept.references, first, kept.count, levels);
         put_back_misses(cache, &kept, &ends, first, levels);
+        for (size_t i = ends.requests; cache->requests && i < cache->requests->count; i++) {
+            GliCacheRequest *request = &cache->requests->each[i];
+            request->reference = first + kept.origins[request->reference - first];
+        }
         if (cache->log)
             put_back_log(cache->log, &kept, &ends, first, period);
     }

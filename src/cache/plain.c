@@ -1,18 +1,14 @@
 #include "cache/plain.h"
 
 enum {
-    ONLY_CLAIMS = GLI_PROBE_STOPS /* in place of a victim */
+    SERVED_AT_ONCE = 128 /* requests, whose sets the real cache must hold */
 };
 
-/* A reference that missed in L1, or that made a line dirty which other threads may have. */
-typedef struct {
-    uint64_t victim; /* the tag that it replaced */
-    uint32_t probe;
-} Fetch;
+G_STATIC_ASSERT((int)GLI_REQUEST_BITS < (int)GLI_PROBE_MIN_LINE);
 
 bool gli_plain_suits(const GliCache *cache, const GliCore *core)
 {
-    if (!cache->avx2 || cache->model.level_count < 2)
+    if (!cache->avx2 || cache->model.level_count < 2 || cache->shortest_line < GLI_PROBE_MIN_LINE)
         return false;
     for (uint32_t level = 0; level < cache->model.level_count; level++) {
         const GliStore *store = core->levels[level];
@@ -56,30 +52,20 @@ GLI_AVX2 GLI_INLINE uint32_t replace_in_eight(uint64_t *tags, uint32_t *used, ui
     return way;
 }
 
-/* It will be searched and stamped once L1 has taken its references. */
-GLI_INLINE void prefetch_set(const GliStore *store, uint64_t line)
-{
-    size_t first = (line >> store->line_shift & (store->shape.sets - 1)) * store->shape.ways;
-
-    __builtin_prefetch(&store->keys[first]);
-    __builtin_prefetch(&store->used[first]);
-}
-
-/* Fills `fetches`, and returns where it stopped. */
-GLI_AVX2 GLI_INLINE size_t run_first_level(GliCore *core, const GliProbes *probes, size_t i,
-                                           uint32_t *places, Fetch **fetches, uint32_t ways)
+/* Adds to the requests, and returns where it stopped. */
+GLI_AVX2 GLI_INLINE size_t run_first_level(GliCore *core, const GliProbes *probes, size_t first,
+                                           size_t i, uint32_t *places, GliCacheRequest **requests,
+                                           uint32_t ways)
 {
     GliStore store = core->own[0];
-    GliStore second = *core->levels[1];
     GliHits hits = {probes, core->hints, store.tags, store.used, places, store.clock};
-    Fetch *fetch = *fetches;
+    GliCacheRequest *request = *requests;
 
     /* These are so already, but the compiler can now leave out the other cases. */
     store.shape.ways = ways;
     store.masks_sets = true;
     store.spaces = NULL;
     store.filled = store.used;
-    second.line_shift = store.line_shift;
     for (;; i++) {
         i = gli_take_hits(&hits, i);
         uint64_t tag = probes->tags[i];
@@ -91,29 +77,28 @@ GLI_AVX2 GLI_INLINE size_t run_first_level(GliCore *core, const GliProbes *probe
         uint32_t place = gli_store_find_avx2(&store, set, tag, 0);
         if (place != GLI_NOWHERE) {
             if (tag & ~store.tags[place] && gli_core_may_share(core))
-                *fetch++ = (Fetch){ONLY_CLAIMS, (uint32_t)i};
+                *request++ = (GliCacheRequest){GLI_REQUEST_CLAIM, (uint32_t)(first + i)};
             store.tags[place] |= tag;
             store.used[place] = stamp;
         } else {
             if (ways == 8) {
                 place = set * ways;
                 place += replace_in_eight(&store.tags[place], &store.used[place], tag, stamp,
-                                          &fetch->victim);
+                                          &request->victim);
             } else {
                 place = gli_store_choose_avx2(&store, set);
-                fetch->victim = store.tags[place];
+                request->victim = store.tags[place];
                 store.tags[place] = tag;
                 store.used[place] = stamp;
             }
-            fetch++->probe = (uint32_t)i;
-            prefetch_set(&second, tag);
+            request++->reference = (uint32_t)(first + i);
         }
         core->hints[probes->hints[i]] = place;
         if (places)
             places[i] = place;
     }
     core->own[0].clock = hits.clock;
-    *fetches = fetch;
+    *requests = request;
     return i;
 }
 
@@ -137,30 +122,50 @@ GLI_AVX2 GLI_INLINE bool misses_lower_level(GliCache *cache, GliCore *core, uint
 
 /* What a run of the lower levels is given. */
 typedef struct {
-    const GliProbes *probes;
-    const Fetch *fetches;
-    const Fetch *end;
+    const GliReference *references; /* from `first` on */
+    const GliCacheRequest *requests;
+    const GliCacheRequest *end;
     size_t first;
     uint8_t *levels;
 } Misses;
 
-/* Does all that a fetch may need, in the order that run.c does. */
-GLI_AVX2 __attribute__((noinline, flatten)) static void
-serve_slowly(GliCache *cache, GliCore *core, const Misses *misses, const Fetch *fetch)
+GLI_INLINE const GliReference *reference_of(const Misses *misses, const GliCacheRequest *request)
 {
-    const size_t index = misses->first + fetch->probe;
-    const uint64_t line = gli_tag_line(misses->probes->tags[fetch->probe]);
-    const bool claims = misses->probes->tags[fetch->probe] & GLI_TAG_DIRTY;
+    return &misses->references[request->reference - misses->first];
+}
+
+/* For a request that brings no one line into L1. */
+static void serve_odd(GliCache *cache, GliCore *core, const Misses *misses,
+                      const GliCacheRequest *request)
+{
+    const GliReference *reference = reference_of(misses, request);
+
+    if (request->victim == GLI_REQUEST_CLAIM)
+        gli_cache_snoop_unit(cache, core, reference->address & -(uint64_t)cache->unit, true);
+    else if (request->victim == GLI_REQUEST_SPANNING)
+        gli_cache_note_served(cache, misses->levels,
+                              gli_cache_serve_spanning(cache, core, reference));
+    else
+        gli_cache_write_back(cache, core, 0, gli_tag_line(request->victim));
+}
+
+/* Does all that a request may need, in the order that run.c does. */
+GLI_AVX2 __attribute__((noinline, flatten)) static void
+serve_slowly(GliCache *cache, GliCore *core, const Misses *misses, const GliCacheRequest *request)
+{
+    const size_t index = request->reference;
+    const uint64_t line = reference_of(misses, request)->address & -(uint64_t)cache->shortest_line;
+    const bool claims = reference_of(misses, request)->access & cache->write_mask;
     uint8_t level = 1;
 
     cache->reference = (uint32_t)index;
-    if (fetch->victim == ONLY_CLAIMS) {
-        gli_cache_snoop_unit(cache, core, line, true);
+    if (request->victim && !(request->victim & GLI_TAG_VALID)) {
+        serve_odd(cache, core, misses, request);
         return;
     }
-    core->own[0].line_count += !fetch->victim;
+    core->own[0].line_count += !request->victim;
     gli_cache_replace(cache, core, 0, cache->log ? cache->log->places[index] : 0, line,
-                      fetch->victim);
+                      request->victim);
     while (level < cache->private_levels && misses_lower_level(cache, core, level, line))
         level++;
     if (gli_core_may_share(core) && (claims || level == cache->private_levels))
@@ -184,26 +189,27 @@ GLI_INLINE GliCacheChange *snoop(GliCache *cache, GliCore *core, size_t index, u
 
 /* Takes misses for as long as they replace a line and the second level has all that they need.
  * Returns the first that is not so. */
-GLI_AVX2 GLI_INLINE const Fetch *serve_from_second(GliCache *cache, GliCore *core, Misses misses,
-                                                   const Fetch *fetch, GliStore second, bool shares,
-                                                   bool logs)
+GLI_AVX2 GLI_INLINE const GliCacheRequest *
+serve_from_second(GliCache *cache, GliCore *core, Misses misses, const GliCacheRequest *request,
+                  GliStore second, bool shares, bool logs)
 {
     const uint32_t space = core->space->number;
     uint16_t *listed = cache->misses[0] + cache->miss_counts[0];
     const uint32_t *places = logs ? cache->log->places : NULL;
     GliCacheChange *change =
-        logs ? gli_cache_log_room(cache->log, 2 * (size_t)(misses.end - fetch)) : NULL;
+        logs ? gli_cache_log_room(cache->log, 2 * (size_t)(misses.end - request)) : NULL;
 
-    for (size_t place, victims_place; fetch < misses.end; fetch++) {
-        const size_t index = misses.first + fetch->probe;
-        const uint64_t line = gli_tag_line(misses.probes->tags[fetch->probe]);
-        const bool claims = misses.probes->tags[fetch->probe] & GLI_TAG_DIRTY;
-        const uint64_t victim = gli_tag_line(fetch->victim);
+    for (size_t place, victims_place; request < misses.end; request++) {
+        const size_t index = request->reference;
+        const uint64_t line =
+            reference_of(&misses, request)->address & -(uint64_t)second.shape.line;
+        const bool claims = reference_of(&misses, request)->access & cache->write_mask;
+        const uint64_t victim = gli_tag_line(request->victim);
 
         if (GLI_UNLIKELY(!gli_store_find_key(&second, line, space, &place)))
             break;
-        if (GLI_UNLIKELY(fetch->victim - victim != GLI_TAG_VALID)) {
-            if (!(fetch->victim & GLI_TAG_VALID) ||
+        if (GLI_UNLIKELY(request->victim - victim != GLI_TAG_VALID)) {
+            if (!(request->victim & GLI_TAG_VALID) ||
                 !gli_store_find_key(&second, victim, space, &victims_place))
                 break;
             second.tags[victims_place] = victim | GLI_TAG_FLAGS;
@@ -226,21 +232,32 @@ GLI_AVX2 GLI_INLINE const Fetch *serve_from_second(GliCache *cache, GliCore *cor
         *listed++ = (uint16_t)index;
         if (shares && (cache->private_levels == 1 || claims))
             change =
-                snoop(cache, core, index, line, claims, change, 2 * (size_t)(misses.end - fetch));
+                snoop(cache, core, index, line, claims, change, 2 * (size_t)(misses.end - request));
     }
     cache->miss_counts[0] = (size_t)(listed - cache->misses[0]);
     core->levels[1]->clock = second.clock;
     if (logs)
         cache->log->change_count = (size_t)(change - cache->log->changes);
-    return fetch;
+    return request;
+}
+
+GLI_INLINE void prefetch_sets(GliStore store, const Misses *misses)
+{
+    for (const GliCacheRequest *request = misses->requests; request < misses->end; request++) {
+        size_t first = (size_t)gli_store_set_of(&store, reference_of(misses, request)->address) *
+                       store.shape.ways;
+        __builtin_prefetch(&store.keys[first]);
+        __builtin_prefetch(&store.used[first]);
+    }
 }
 
 /* Misses in the second level come in bursts, and need the rest of their sets. */
-static void prefetch_rest(const GliStore *store, const Misses *misses, const Fetch *fetch)
+static void prefetch_rest(const GliStore *store, const Misses *misses,
+                          const GliCacheRequest *request)
 {
-    for (; fetch < misses->end; fetch++) {
-        size_t first =
-            (size_t)gli_store_set_of(store, misses->probes->tags[fetch->probe]) * store->shape.ways;
+    for (; request < misses->end; request++) {
+        size_t first = (size_t)gli_store_set_of(store, reference_of(misses, request)->address) *
+                       store->shape.ways;
         __builtin_prefetch(&store->tags[first]);
         __builtin_prefetch(&store->tags[first + store->shape.ways - 1]);
         if (store->spaces)
@@ -254,20 +271,23 @@ GLI_AVX2 GLI_INLINE void run_other_levels(GliCache *cache, GliCore *core, const 
 {
     bool has_prefetched = false;
 
-    for (const Fetch *fetch = misses->fetches;; fetch++) {
+    for (const GliCacheRequest *request = misses->requests;; request++) {
         GliStore second = *core->levels[1];
         second.shape.ways = ways;
         second.masks_sets = true;
         second.spaces = checks_space ? second.spaces : NULL;
-        fetch = cache->log ? serve_from_second(cache, core, *misses, fetch, second, shares, true)
-                           : serve_from_second(cache, core, *misses, fetch, second, shares, false);
-        if (fetch == misses->end)
+        if (request == misses->requests)
+            prefetch_sets(second, misses);
+        request = cache->log
+                      ? serve_from_second(cache, core, *misses, request, second, shares, true)
+                      : serve_from_second(cache, core, *misses, request, second, shares, false);
+        if (request == misses->end)
             return;
-        if (!has_prefetched && fetch->victim != ONLY_CLAIMS) {
-            prefetch_rest(core->levels[1], misses, fetch);
+        if (!has_prefetched && request->victim & GLI_TAG_VALID) {
+            prefetch_rest(core->levels[1], misses, request);
             has_prefetched = true;
         }
-        serve_slowly(cache, core, misses, fetch);
+        serve_slowly(cache, core, misses, request);
     }
 }
 
@@ -289,23 +309,37 @@ GLI_AVX2 __attribute__((noinline, flatten)) static void serve(GliCache *cache, G
         run_other_levels(cache, core, misses, ways, false, false);
 }
 
+void gli_plain_serve(GliCache *cache, GliCore *core, const GliReference *references, size_t first,
+                     const GliCacheRequest *requests, size_t count, uint8_t *levels)
+{
+    for (size_t done = 0; done < count; done += SERVED_AT_ONCE) {
+        const GliCacheRequest *end = requests + MIN(done + SERVED_AT_ONCE, count);
+        serve(cache, core, &(Misses){references, requests + done, end, first, levels});
+    }
+}
+
 GLI_AVX2 __attribute__((flatten)) size_t gli_plain_run(GliCache *cache, GliCore *core,
-                                                       const GliProbes *probes, size_t first,
+                                                       const GliProbes *probes,
+                                                       const GliReference *references, size_t first,
                                                        size_t next, uint8_t *levels)
 {
-    Fetch fetches[GLI_PROBES];
-    Fetch *end = fetches;
+    GliCacheRequest own[GLI_PROBES];
+    GliCacheRequest *requests =
+        cache->requests ? gli_cache_request_room(cache->requests, GLI_PROBES) : own;
+    GliCacheRequest *end = requests;
     uint32_t ways = core->own[0].shape.ways;
     uint32_t *places = cache->log ? cache->log->places + first : NULL;
 
     /* Each call is compiled for what is known there. */
     if (places)
-        next = ways == 8 ? run_first_level(core, probes, next, places, &end, 8)
-                         : run_first_level(core, probes, next, places, &end, ways);
+        next = ways == 8 ? run_first_level(core, probes, first, next, places, &end, 8)
+                         : run_first_level(core, probes, first, next, places, &end, ways);
     else
-        next = ways == 8 ? run_first_level(core, probes, next, NULL, &end, 8)
-                         : run_first_level(core, probes, next, NULL, &end, ways);
-    if (end > fetches)
-        serve(cache, core, &(Misses){probes, fetches, end, first, levels});
+        next = ways == 8 ? run_first_level(core, probes, first, next, NULL, &end, 8)
+                         : run_first_level(core, probes, first, next, NULL, &end, ways);
+    if (cache->requests)
+        cache->requests->count += (size_t)(end - requests);
+    else
+        gli_plain_serve(cache, core, references, first, requests, (size_t)(end - requests), levels);
     return next;
 }

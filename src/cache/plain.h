@@ -2,15 +2,18 @@
  * simulator.
  *
  * L1 never depends on what its misses do to other levels and threads, so it takes many references
- * by itself first. Meanwhile the sets that they need of the second level are fetched from the real
- * memory. */
+ * by itself first, and lists its requests. */
 #pragma once
 
 #include "cache/hits.h"
 
 bool gli_plain_suits(const GliCache *cache, const GliCore *core);
 
-/* Takes the probed references from `next` on, of which the first probe's has index `first` in the
- * run. Stops at the end or at one that spans lines, and returns its place among the probes. */
-size_t gli_plain_run(GliCache *cache, GliCore *core, const GliProbes *probes, size_t first,
-                     size_t next, uint8_t *levels);
+/* Takes the probed references from `next` on, of which the first has index `first` in the run.
+ * Stops at the end or at one that spans lines, and returns its place among the probes. */
+size_t gli_plain_run(GliCache *cache, GliCore *core, const GliProbes *probes,
+                     const GliReference *references, size_t first, size_t next, uint8_t *levels);
+
+/* Takes L1's requests to the other levels. The first of `references` has index `first`. */
+void gli_plain_serve(GliCache *cache, GliCore *core, const GliReference *references, size_t first,
+                     const GliCacheRequest *requests, size_t count, uint8_t *levels);

@@ -46,8 +46,27 @@ void gli_cache_deposit(GliCache *cache, GliCore *core, uint32_t level, uint64_t 
     }
 }
 
+GliCacheRequest *gli_cache_request_room(GliCacheRequests *requests, size_t count)
+{
+    if (GLI_UNLIKELY(requests->capacity - requests->count < count)) {
+        requests->capacity = 2 * (requests->count + count);
+        requests->each = g_renew(GliCacheRequest, requests->each, requests->capacity);
+    }
+    return requests->each + requests->count;
+}
+
+static void request(GliCache *cache, uint64_t victim)
+{
+    *gli_cache_request_room(cache->requests, 1) = (GliCacheRequest){victim, cache->reference};
+    cache->requests->count++;
+}
+
 void gli_cache_write_back(GliCache *cache, GliCore *core, uint32_t level, uint64_t line)
 {
+    if (cache->requests) {
+        request(cache, line | GLI_REQUEST_WRITE_BACK);
+        return;
+    }
     gli_cache_note_write_back(cache, core, level, line);
     gli_cache_deposit(cache, core, level + 1, line, core->levels[level]->shape.line);
 }
@@ -126,6 +145,11 @@ GLI_INLINE uint8_t simulate(GliCache *cache, GliCore *core, const GliReference *
 {
     bool claims = false;
     uint32_t level = misses_first_level(cache, core, reference, &claims, spans, avx2);
+    if (spans && cache->requests) {
+        if (level > 0)
+            request(cache, GLI_REQUEST_SPANNING);
+        return 0;
+    }
     while (level > 0 && level < cache->private_levels &&
            misses_lower_level(cache, core, level, reference, spans, avx2))
         level++;
@@ -149,6 +173,15 @@ __attribute__((noinline)) static uint8_t simulate_spanning(GliCache *cache, GliC
         log->spanners[log->spanner_count++] =
             (GliCacheSpanner){cache->reference, (uint32_t)log->change_count};
     return simulate(cache, core, reference, true, cache->avx2);
+}
+
+uint8_t gli_cache_serve_spanning(GliCache *cache, GliCore *core, const GliReference *reference)
+{
+    uint8_t level = 1;
+    while (level < cache->model.level_count &&
+           misses_lower_level(cache, core, level, reference, true, cache->avx2))
+        level++;
+    return level;
 }
 
 /* The lower levels are too large to stay in the real cache. A loop that misses now will probably
@@ -191,10 +224,10 @@ GLI_INLINE void run_stretch(GliCache *cache, GliCore *core, const GliReference *
         gli_probes_prepare(&probes, (GliProbing){core->own[0].shape.line, cache->write_mask, avx2},
                            references, count);
     uint32_t *places = cache->log ? cache->log->places + first : NULL;
-    bool is_plain = is_probed && gli_plain_suits(cache, core);
+    bool is_plain = gli_plain_suits(cache, core);
     for (size_t i = 0, last_stop = 0; i < count; i++) {
         if (is_plain)
-            i = gli_plain_run(cache, core, &probes, first, i, levels);
+            i = gli_plain_run(cache, core, &probes, references, first, i, levels);
         else if (is_probed)
             i = take_hits(core, &probes, i, places);
         if (i == count)
@@ -221,13 +254,18 @@ GLI_AVX2 __attribute__((flatten)) static void run_avx2(GliCache *cache, GliCore 
     run_stretch(cache, core, references, first, length, levels, true);
 }
 
+static void reserve_ticks(const GliCache *cache, GliCore *core)
+{
+    for (uint32_t level = 0; level < cache->model.level_count; level++)
+        gli_store_reserve_ticks(core->levels[level], GLI_PROBES * GLI_CACHE_MAX_SPAN);
+}
+
 void gli_cache_run_range(GliCache *cache, GliCore *core, const GliReference *references,
                          size_t first, size_t count, uint8_t *levels)
 {
     for (size_t done = 0; done < count; done += GLI_PROBES) {
         size_t length = MIN(GLI_PROBES, count - done);
-        for (uint32_t level = 0; level < cache->model.level_count; level++)
-            gli_store_reserve_ticks(core->levels[level], GLI_PROBES * GLI_CACHE_MAX_SPAN);
+        reserve_ticks(cache, core);
         if (cache->avx2)
             run_avx2(cache, core, references + done, first + done, length, levels);
         else
@@ -237,6 +275,7 @@ void gli_cache_run_range(GliCache *cache, GliCore *core, const GliReference *ref
 
 static void start_lists(GliCache *cache, size_t count)
 {
+    memset(cache->write_backs, 0, sizeof cache->write_backs);
     memset(cache->miss_counts, 0, sizeof cache->miss_counts);
     if (count < cache->miss_capacity)
         return;
@@ -262,7 +301,6 @@ void gli_cache_run_loops(GliCache *cache, uint32_t thread, uint32_t space,
                          const GliReference *references, size_t count, uint8_t *levels,
                          GliCacheLog *log, const GliEvenLoop *loops, size_t loop_count)
 {
-    memset(cache->write_backs, 0, sizeof cache->write_backs);
     start_lists(cache, count);
     if (log)
         start_log(log, count);
@@ -295,6 +333,40 @@ void gli_cache_run_logged(GliCache *cache, uint32_t thread, uint32_t space,
                           GliCacheLog *log)
 {
     gli_cache_run_loops(cache, thread, space, references, count, levels, log, NULL, 0);
+}
+
+void gli_cache_requests_clear(GliCacheRequests *requests)
+{
+    g_free(requests->each);
+    *requests = (GliCacheRequests){0};
+}
+
+bool gli_cache_has_halves(GliCache *cache)
+{
+    return gli_plain_suits(cache, gli_cache_core(cache, 0, 0));
+}
+
+void gli_cache_run_first_half(GliCache *cache, const GliReference *references, size_t count,
+                              uint8_t *levels, const GliEvenLoop *loops, size_t loop_count,
+                              GliCacheRequests *requests)
+{
+    requests->count = 0;
+    cache->requests = requests;
+    gli_cache_run_loops(cache, 0, 0, references, count, levels, NULL, loops, loop_count);
+    cache->requests = NULL;
+}
+
+void gli_cache_run_second_half(GliCache *cache, const GliReference *references, size_t count,
+                               uint8_t *levels, const GliCacheRequests *requests)
+{
+    GliCore *core = gli_cache_core(cache, 0, 0);
+
+    start_lists(cache, count);
+    for (size_t done = 0; done < requests->count; done += GLI_PROBES) {
+        reserve_ticks(cache, core);
+        gli_plain_serve(cache, core, references, 0, requests->each + done,
+                        MIN(requests->count - done, GLI_PROBES), levels);
+    }
 }
 
 uint64_t gli_cache_write_backs(const GliCache *cache, uint32_t level)

@@ -4,11 +4,6 @@
 #include "cli/json.h"
 #include "cli/table.h"
 
-static bool need(GliPass *pass, GError **error)
-{
-    return gli_pass_need(pass, &gli_simulation_analysis, error);
-}
-
 static void add_sets(JsonArray *sets, const GliPass *pass, uint32_t level)
 {
     const GliCacheLevel *shape = &gli_pass_query(pass)->model.levels[level];
@@ -70,7 +65,7 @@ static void print(JsonNode *value, const GliTextStyle *style, GString *text)
 const GliSection gli_contents_section = {
     .name = "contents",
     .about = "The lines in each level just after the reference --at N",
-    .need = need,
+    .need = gli_simulation_need_contents,
     .build = build,
     .print = print,
     .needs_references = true,

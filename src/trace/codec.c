@@ -66,8 +66,8 @@ static size_t add_piece(GliCompressor *compressor, unsigned kind, GliEffort effo
     return count;
 }
 
-/* LZ4 and zstd are slow just where they do badly, so a sample tells which way to go. Some room is
- * given up for the time, but less where room is short, as it is when zstd is asked for. */
+/* LZ4 and zstd are slow just where they do badly, so a sample tells which way to go. At the lowest
+ * effort, some room is given up for the time. */
 static bool is_better_as_integers(GliCompressor *compressor, GliEffort effort, GBytes *wide)
 {
     size_t size;

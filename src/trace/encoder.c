@@ -15,6 +15,8 @@ enum {
     PREFETCH_DISTANCE = 4 << 10,
 };
 
+G_STATIC_ASSERT(GLI_PEN_STEPS *GLI_SHAPE_INSTRUCTIONS < 1 << (64 - GLI_TALLY_INSTRUCTIONS));
+
 typedef struct {
     uint8_t *bytes;
     size_t capacity;

@@ -10,7 +10,8 @@
 
 /* ---- Repeats ---- */
 
-/* Returns how many steps it has looked at, which is all but the last few. */
+/* Returns how many steps it has looked at, which is all but the last few. A repeat that runs on
+ * into those is left out. */
 AVX2 static uint32_t survey_quickly(GArray *repeats, const uint16_t *steps, uint32_t count,
                                     uint16_t *highest)
 {
@@ -207,6 +208,9 @@ AVX2_INLINE __m256i expand_step(GliReadPlace *place, const int32_t *differences,
     return _mm256_blend_epi32(step, _mm256_add_epi64(_mm256_permute4x64_epi64(last, 0), stride),
                               0x33);
 }
+
+G_STATIC_ASSERT((int)GLI_BATCH_REFERENCES < (int)GLI_PLACE_TOO_MANY &&
+                (int)GLI_DIFFERENCES_ROOM < (int)GLI_PLACE_TOO_MANY);
 
 /* Counts that one reference or difference too many will raise to GLI_PLACE_TOO_MANY. */
 static inline GliPlaceCounts counts_so_far(const GliDifferences *differences, const GliBatch *batch)

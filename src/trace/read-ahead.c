@@ -2,6 +2,10 @@
 
 #include <stdatomic.h>
 
+enum {
+    MOST_PASSED = 8
+};
+
 void gli_read_ahead_init(GliReadAhead *ahead, const GliTrace *trace)
 {
     *ahead = (GliReadAhead){.trace = trace};
@@ -18,8 +22,10 @@ GliDecoder *gli_read_ahead_take(GliReadAhead *ahead, const GliChunk *chunk, cons
 {
     g_mutex_lock(&ahead->lock);
     GliDecoder *decoder = chunk == ahead->chunk ? g_steal_pointer(&ahead->decoder) : NULL;
-    /* Another thread's chunk that is ready stays so until its turn. */
-    if (!ahead->decoder) {
+    /* Another thread's chunk that is ready is kept for a while, since its turn may be near. */
+    if (!ahead->decoder || ++ahead->passed > MOST_PASSED) {
+        g_clear_pointer(&ahead->decoder, gli_decoder_free);
+        ahead->passed = 0;
         ahead->chunk = next;
         ahead->has_work = next != NULL;
     }

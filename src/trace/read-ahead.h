@@ -9,6 +9,7 @@ typedef struct {
     GMutex lock;           /* guards what follows, and is held while the chunk is read */
     const GliChunk *chunk; /* that is expected, or NULL */
     GliDecoder *decoder;   /* for that chunk, or NULL */
+    unsigned passed;       /* other chunks that have been taken since */
 } GliReadAhead;
 
 void gli_read_ahead_init(GliReadAhead *ahead, const GliTrace *trace);

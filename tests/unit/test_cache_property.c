@@ -20,7 +20,9 @@ typedef struct {
     GRand *random;
     GliCacheModel model;
     GliCache *cache;
-    GliCache *slow; /* the same without fast paths, or NULL */
+    GliCache *slow;      /* the same without fast paths, or NULL */
+    GliCache *halves[2]; /* the same in halves, or NULLs */
+    GliCacheRequests requests;
     NaiveCache *naive;
     GliCacheLog log;
     uint64_t write_backs[GLI_CACHE_MAX_LEVELS];
@@ -121,11 +123,11 @@ static void compare_contents(Trial *trial, uint32_t thread)
     }
 }
 
-static void check_lists(const Trial *trial, const uint8_t *levels, uint32_t count)
+static void check_lists(const GliCache *cache, const uint8_t *levels, uint32_t count)
 {
     for (uint32_t level = 0; level < GLI_CACHE_MAX_LEVELS; level++) {
         size_t left;
-        const uint16_t *miss = gli_cache_misses(trial->cache, level, &left);
+        const uint16_t *miss = gli_cache_misses(cache, level, &left);
         for (uint32_t i = 0; i < count; i++)
             REQUIRE(levels[i] <= level || (left-- > 0 && *miss++ == i));
         REQUIRE(left == 0);
@@ -144,8 +146,12 @@ static void compare_logs(Trial *trial, uint32_t thread, const GliReference *refe
                          &want);
     REQUIRE(got->change_count == want.change_count && got->lower_fetches == want.lower_fetches);
     REQUIRE(memcmp(got->places, want.places, count * sizeof *want.places) == 0);
-    REQUIRE(got->spanner_count == want.spanner_count);
-    REQUIRE(memcmp(got->spanners, want.spanners, want.spanner_count * sizeof *want.spanners) == 0);
+    /* A hit need not be listed for spanning the shorter lines of a lower level. */
+    if (trial->model.levels[0].line == trial->cache->shortest_line) {
+        REQUIRE(got->spanner_count == want.spanner_count);
+        REQUIRE(memcmp(got->spanners, want.spanners, want.spanner_count * sizeof *want.spanners) ==
+                0);
+    }
     for (size_t i = 0; i < want.change_count; i++) {
         const GliCacheChange *a = &got->changes[i];
         const GliCacheChange *b = &want.changes[i];
@@ -153,6 +159,21 @@ static void compare_logs(Trial *trial, uint32_t thread, const GliReference *refe
                 a->place == b->place && a->thread == b->thread && a->kind == b->kind &&
                 a->level == b->level);
     }
+}
+
+static void compare_halves(Trial *trial, const GliReference *references, uint32_t count,
+                           const GliEvenLoop *loops, uint32_t loop_count, const uint8_t *want)
+{
+    uint8_t levels[MAX_BATCH];
+
+    gli_cache_run_first_half(trial->halves[0], references, count, levels, loops, loop_count,
+                             &trial->requests);
+    gli_cache_run_second_half(trial->halves[1], references, count, levels, &trial->requests);
+    REQUIRE(memcmp(levels, want, count) == 0);
+    check_lists(trial->halves[1], levels, count);
+    for (uint32_t level = 0; level < trial->model.level_count; level++)
+        REQUIRE(gli_cache_write_backs(trial->halves[1], level) ==
+                gli_cache_write_backs(trial->cache, level));
 }
 
 static void run_batch(Trial *trial, uint32_t thread)
@@ -172,7 +193,9 @@ static void run_batch(Trial *trial, uint32_t thread)
 
     for (uint32_t i = 0; i < count; i++)
         REQUIRE(levels[i] == naive_run(trial->naive, thread, space, references[i]));
-    check_lists(trial, levels, count);
+    check_lists(trial->cache, levels, count);
+    if (trial->halves[0])
+        compare_halves(trial, references, count, loops, loop_count, levels);
     if (trial->slow)
         compare_logs(trial, thread, references, count);
     for (size_t i = 0; i < trial->log.change_count; i++) {
@@ -224,6 +247,17 @@ static void take_turn(Trial *trial)
         compare_contents(trial, below(trial, trial->thread_count));
 }
 
+static void free_trial(Trial *trial)
+{
+    gli_cache_free(trial->cache);
+    gli_cache_free(trial->slow);
+    gli_cache_free(trial->halves[0]);
+    gli_cache_free(trial->halves[1]);
+    gli_cache_requests_clear(&trial->requests);
+    naive_free(trial->naive);
+    gli_cache_log_clear(&trial->log);
+}
+
 static void run_trials(uint32_t first_seed, uint32_t count, bool fast_paths)
 {
     for (uint32_t seed = first_seed; seed < first_seed + count; seed++) {
@@ -238,7 +272,7 @@ static void run_trials(uint32_t first_seed, uint32_t count, bool fast_paths)
         trial.cache = gli_cache_new(&trial.model);
         trial.naive = naive_new(&trial.model);
         gli_cache_set_fast_paths(trial.cache, fast_paths);
-        if (fast_paths && seed % 4 == 3 && trial.thread_count < NAIVE_THREADS) {
+        if (fast_paths && seed % 2 == 1 && trial.thread_count < NAIVE_THREADS) {
             trial.slow = gli_cache_new(&trial.model);
             gli_cache_set_fast_paths(trial.slow, false);
         }
@@ -246,10 +280,7 @@ static void run_trials(uint32_t first_seed, uint32_t count, bool fast_paths)
             take_turn(&trial);
         for (uint32_t thread = 0; thread < trial.thread_count; thread++)
             compare_contents(&trial, thread);
-        gli_cache_free(trial.cache);
-        gli_cache_free(trial.slow);
-        naive_free(trial.naive);
-        gli_cache_log_clear(&trial.log);
+        free_trial(&trial);
     }
 }
 
@@ -261,4 +292,24 @@ TEST(fast_paths_agree_with_the_naive_cache)
 TEST(plain_paths_agree_with_the_naive_cache)
 {
     run_trials(1001, MODELS / 3, false);
+}
+
+TEST(two_halves_agree_with_the_naive_cache)
+{
+    for (uint32_t seed = 0; seed < MODELS / 5; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        Trial trial = {.random = random};
+        choose_usual_model(&trial);
+        trial.footprint = PICK(&trial, 2048, 8192, 100000);
+        trial.cache = gli_cache_new(&trial.model);
+        trial.naive = naive_new(&trial.model);
+        for (size_t i = 0; i < G_N_ELEMENTS(trial.halves); i++) {
+            trial.halves[i] = gli_cache_new(&trial.model);
+            gli_cache_set_fast_paths(trial.halves[i], true);
+            REQUIRE(gli_cache_has_halves(trial.halves[i]) == gli_has_avx2());
+        }
+        for (uint32_t batch = 0; batch < BATCHES && gli_has_avx2(); batch++)
+            run_batch(&trial, 0);
+        free_trial(&trial);
+    }
 }
