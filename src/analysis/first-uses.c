@@ -69,7 +69,8 @@ struct GliFirstUses {
 GliFirstUses *gli_first_uses_new(GliObjectCounter *counter, const GliCacheLevel *first_level)
 {
     const size_t place_count = (size_t)first_level->sets * first_level->ways;
-    if (!gli_has_avx2() || first_level->line != LINE || place_count > MOST_PLACES)
+    if (!gli_fast_paths_allowed() || !gli_has_avx2() || first_level->line != LINE ||
+        place_count > MOST_PLACES)
         return NULL;
 
     GliFirstUses *uses = g_new0(GliFirstUses, 1);

@@ -17,9 +17,9 @@ enum {
 };
 
 typedef struct {
-    GliLineHistory *line;
-    GliVisit *visit;  /* of that line in this stretch */
-    uint64_t address; /* in that line */
+    GliLineHistory *line; /* NULL until it is used, so that the rest of a large L1 costs nothing */
+    GliVisit *visit;      /* of that line in this stretch */
+    uint64_t address;     /* in that line */
 } Place;
 
 struct GliResidents {
@@ -41,9 +41,7 @@ struct GliResidents {
     uint32_t visit_count;
     uint32_t told_count; /* of visits that the recency has had */
 
-    /* For places that have neither. */
-    GliLineHistory no_line;
-    GliVisit no_visit;
+    GliVisit no_visit; /* for places that have none */
 };
 
 /* What one run works with. */
@@ -57,8 +55,8 @@ typedef struct {
 
 static void empty_places(GliResidents *residents)
 {
-    for (uint32_t i = 0; i < residents->place_count; i++)
-        residents->places[i] = (Place){&residents->no_line, &residents->no_visit, 0};
+    g_free(residents->places);
+    residents->places = g_new0(Place, residents->place_count);
 }
 
 GliResidents *gli_residents_new(const GliCacheLevel *level, const GliDepths *depths)
@@ -70,7 +68,6 @@ GliResidents *gli_residents_new(const GliCacheLevel *level, const GliDepths *dep
     residents->hurries =
         depths->lines[0] >= LEAST_DEPTH && gli_fast_paths_allowed() && gli_has_avx2();
     residents->most_visits = CLAMP(depths->lines[0], LEAST_DEPTH, MOST_VISITS) - 1;
-    residents->places = g_new(Place, residents->place_count);
     residents->times = g_new0(uint32_t, residents->place_count);
     residents->next_time = 1;
     residents->used_places = g_new(uint32_t, residents->most_visits);
@@ -91,9 +88,7 @@ void gli_residents_free(GliResidents *residents)
 
 size_t gli_residents_bytes(const GliResidents *residents)
 {
-    return gli_recency_bytes(residents->recency) +
-           residents->place_count * (sizeof(Place) + sizeof(uint32_t)) +
-           residents->most_visits * (sizeof(GliVisit) + sizeof(uint32_t));
+    return gli_recency_bytes(residents->recency);
 }
 
 /* The recency must have had all its visits. */
@@ -169,8 +164,10 @@ GLI_INLINE uint32_t add_visit(Visitor *visitor, size_t reference, uint32_t label
     GliLineHistory *line = gli_line_view_cell(&visitor->lines, address, sizeof *line);
     Place *place = &visitor->places[number];
 
-    place->line->evictor = label;
-    place->visit->time = time;
+    if (GLI_LIKELY(place->line)) {
+        place->line->evictor = label;
+        place->visit->time = time;
+    }
     *place = (Place){line, visitor->visit, address};
     visitor->visit->line = line;
     visitor->visit++->reference = (uint32_t)reference;
@@ -369,7 +366,7 @@ void gli_residents_save(GliResidents *residents, GString *saved)
     gli_recency_save(residents->recency, saved);
     GLI_SAVE(saved, residents->space);
     for (uint32_t i = 0; i < residents->place_count; i++) {
-        bool has_line = residents->places[i].line != &residents->no_line;
+        bool has_line = residents->places[i].line != NULL;
         GLI_SAVE(saved, has_line);
         GLI_SAVE(saved, residents->places[i].address);
     }
@@ -382,11 +379,13 @@ void gli_residents_restore(GliResidents *residents, const char **next)
     for (Place *place = residents->places; place < residents->places + residents->place_count;
          place++) {
         bool has_line;
+        uint64_t address;
         GLI_RESTORE(next, has_line);
-        GLI_RESTORE(next, place->address);
-        if (has_line)
-            place->line =
-                gli_line_table_cell(gli_recency_lines(residents->recency, residents->space),
-                                    place->address, sizeof *place->line);
+        GLI_RESTORE(next, address);
+        if (has_line) {
+            GliLineTable *lines = gli_recency_lines(residents->recency, residents->space);
+            *place = (Place){gli_line_table_cell(lines, address, sizeof *place->line),
+                             &residents->no_visit, address};
+        }
     }
 }

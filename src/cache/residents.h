@@ -18,6 +18,7 @@ void gli_residents_run(GliResidents *residents, const GliLoggedRun *run, uint8_t
 
 void gli_residents_end_space(GliResidents *residents, uint32_t space);
 
+/* Of the history, which grows with the lines that are used. */
 size_t gli_residents_bytes(const GliResidents *residents);
 
 /* As in saving.h. What is restored into is new, with the same level and depths. */

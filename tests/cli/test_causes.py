@@ -90,6 +90,33 @@ def test_every_miss_has_one_cause(handoff, options):
         assert sum(pair["capacity"] + pair["conflict"] for pair in row["evictions"]) == evicted
 
 
+def test_many_threads_with_a_large_first_level_forget_nothing():
+    source = """
+        #include <pthread.h>
+        enum { THREADS = 48 };
+        _Alignas(64) volatile char rows[THREADS][4096];
+        static pthread_barrier_t barrier;
+        static void *work(void *row) {
+            for (int round = 0; round < 4; round++) {
+                for (int i = 0; i < 4096; i += 64) rows[(long)row][i]++;
+                pthread_barrier_wait(&barrier);
+                rows[0][0]++;
+            }
+            return 0;
+        }
+        int main(void) {
+            pthread_t threads[THREADS];
+            pthread_barrier_init(&barrier, 0, THREADS);
+            for (long i = 0; i < THREADS; i++) pthread_create(&threads[i], 0, work, (void *)i);
+            for (int i = 0; i < THREADS; i++) pthread_join(threads[i], 0);
+        }
+    """
+    options = ("--cache", "L1=32M:16:64", "--object", "rows")
+    (level,) = record(build_text(source)).report("causes", *options)
+    # Each thread's own 64 lines, and the first thread's first line for all the others.
+    assert (level["compulsory"], level["estimated"]) == (48 * 64 + 47, False)
+
+
 def test_a_fully_associative_cache_has_no_conflicts(misses):
     levels = misses.report("causes", "--cache", "L1=4K:full:64,L2=96K:full:64")
     assert [(row["conflict"], row["capacity"] > 0) for row in levels] == [(0, True), (0, True)]
