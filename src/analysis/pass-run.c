@@ -26,7 +26,8 @@ typedef struct {
 typedef struct {
     GliPass *pass;
     GCancellable *cancellable;
-    uint32_t members[GLI_PIPELINE_MAX_STAGES]; /* of each stage */
+    uint32_t members[GLI_PIPELINE_MAX_STAGES];       /* of each stage */
+    const GThread *threads[GLI_PIPELINE_MAX_STAGES]; /* that last ran it, if it can be warmed */
     Packet packets[GLI_PIPELINE_MAX_PACKETS];
 
     /* The decoder's. */
@@ -134,6 +135,10 @@ static void consume(void *data, uint32_t stage, uint32_t number)
     Run *run = data;
     const GliPassMember *member = &run->pass->members[run->members[stage]];
     const Packet *packet = &run->packets[number];
+    if (member->analysis->warm && run->threads[stage] != g_thread_self()) {
+        run->threads[stage] = g_thread_self();
+        member->analysis->warm(member->state);
+    }
     if (packet->checkpoint)
         save_states(run->pass, member, packet->checkpoint);
     for (uint32_t i = 0; i < packet->count; i++)

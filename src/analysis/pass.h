@@ -38,6 +38,9 @@ typedef struct {
     /* Gets every batch, whatever the filters, until the run or the query's range ends. */
     void (*batch)(void *state, GliWork *work);
 
+    /* Just before `batch`, if the last was on another thread, whose core has the state. */
+    void (*warm)(void *state);
+
     /* After the last batch, and after `finish` of the analyses that it needs. */
     void (*finish)(void *state);
     void (*free)(void *state);

@@ -59,6 +59,13 @@ static void simulate_first_half(void *state, GliWork *work)
     work->has_requests = true;
 }
 
+static void warm_first_half(void *state)
+{
+    const FirstHalf *half = state;
+    if (half->cache && !half->is_ruled_out)
+        gli_cache_warm(half->cache, 0);
+}
+
 static void free_first_half(void *state)
 {
     FirstHalf *half = state;
@@ -70,6 +77,7 @@ static const GliAnalysis first_half_analysis = {
     .name = "simulation of L1",
     .start = start_first_half,
     .batch = simulate_first_half,
+    .warm = warm_first_half,
     .free = free_first_half,
     .forgetful = true, /* in any pass that has to do with checkpoints */
     .keep = gli_keep_nothing,
@@ -123,6 +131,12 @@ static void simulate(void *state, GliWork *work)
         gli_cache_end_thread(simulation->cache, batch->thread);
 }
 
+static void warm(void *state)
+{
+    const Simulation *simulation = state;
+    gli_cache_warm(simulation->cache, simulation->last_thread);
+}
+
 static void free_simulation(void *state)
 {
     Simulation *simulation = state;
@@ -146,6 +160,7 @@ const GliAnalysis gli_simulation_analysis = {
     .name = "simulation",
     .start = start,
     .batch = simulate,
+    .warm = warm,
     .free = free_simulation,
     .save = save,
     .restore = restore,

@@ -1,5 +1,6 @@
 /* A cache's life, its threads and its contents. run.c takes references through it. */
 #include "cache/hierarchy.h"
+#include "cache/zeroed.h"
 
 #include <stdlib.h>
 
@@ -117,6 +118,24 @@ GliCore *gli_cache_core(GliCache *cache, uint32_t thread, uint32_t space)
         return core;
     gli_cache_end_thread(cache, thread);
     return add_core(cache, thread, space);
+}
+
+static void warm(const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size; done += GLI_REAL_LINE)
+        gli_prefetch_to_write((const char *)bytes + done);
+}
+
+void gli_cache_warm(const GliCache *cache, uint32_t thread)
+{
+    const GliCore *core = g_hash_table_lookup(cache->cores, GUINT_TO_POINTER(thread));
+    const size_t places = core ? gli_store_places(&core->own[0]) : 0;
+
+    if (places == 0 || places > GLI_HINTS / 4)
+        return;
+    warm(core->own[0].tags, places * sizeof *core->own[0].tags);
+    warm(core->own[0].used, places * sizeof *core->own[0].used);
+    warm(core->hints, sizeof core->hints);
 }
 
 void gli_cache_end_thread(GliCache *cache, uint32_t thread)

@@ -35,6 +35,9 @@ uint64_t gli_cache_write_backs(const GliCache *cache, uint32_t level);
 /* Just after a run of at most 65,536 references, the indexes of those that missed in a level. */
 const uint16_t *gli_cache_misses(const GliCache *cache, uint32_t level, size_t *count);
 
+/* Has the real processor fetch the thread's L1 in one go, if it has one and that is small. */
+void gli_cache_warm(const GliCache *cache, uint32_t thread);
+
 /* Writes back the thread's dirty lines and releases its private levels. */
 void gli_cache_end_thread(GliCache *cache, uint32_t thread);
 
@@ -106,7 +109,7 @@ void gli_cache_run_loops(GliCache *cache, uint32_t thread, uint32_t space,
  *
  * L1 never hears from the levels below. So for a lone thread that stays in one space, one cache can
  * play L1 while a second of the same model plays the rest, some runs behind. Neither is then good
- * for anything else. */
+ * for anything else, and both know the thread as 0. */
 
 typedef struct {
     uint64_t victim; /* private to the simulator */

@@ -4,13 +4,9 @@
 #include <stdint.h>
 #include <sys/mman.h>
 
-enum {
-    REAL_LINE = 64
-};
-
 void *gli_zeroed_new(size_t size, void **block)
 {
-    size_t alignment = size >= GLI_HUGE_PAGE ? GLI_HUGE_PAGE : REAL_LINE;
+    size_t alignment = size >= GLI_HUGE_PAGE ? GLI_HUGE_PAGE : GLI_REAL_LINE;
     *block = g_malloc0(size + alignment);
     char *start = (char *)*block + -(uintptr_t)*block % alignment;
     if (alignment == GLI_HUGE_PAGE)

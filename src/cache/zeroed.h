@@ -5,7 +5,8 @@
 #include <stddef.h>
 
 enum {
-    GLI_HUGE_PAGE = 2 << 20
+    GLI_REAL_LINE = 64,
+    GLI_HUGE_PAGE = 2 << 20,
 };
 
 /* Starts on a cache line. Free it with g_free(*block). */

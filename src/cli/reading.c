@@ -8,6 +8,7 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
+#include "freed-memory.h"
 
 /* A pass that is over sooner than this shows no progress. */
 enum {
@@ -270,6 +271,7 @@ void gli_meter_stop(GliMeter *meter, GliPass *pass)
 bool gli_reading_run_pass(GliPass *pass, GError **error)
 {
     GliMeter meter;
+    gli_keep_freed_memory(8 << 20);
     gli_meter_start(&meter, pass, "Analysing");
     bool ran = gli_pass_run(pass, NULL, error);
     gli_meter_stop(&meter, pass);

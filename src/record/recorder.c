@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include "freed-memory.h"
 #include "record/attach.h"
 #include "record/error.h"
 #include "record/family.h"
@@ -14,7 +15,6 @@
 #include "record/tracepoints/tracer.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -455,14 +455,6 @@ static void raise_descriptor_limit(void)
     }
 }
 
-/* Each chunk's buffers are freed once written. Given back to the kernel, every page of the next
- * would fault. */
-static void keep_freed_memory(void)
-{
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 128 << 20);
-}
-
 static bool check_kernel(GError **error)
 {
     int pidfd = (int)syscall(SYS_pidfd_open, getpid(), 0);
@@ -489,7 +481,7 @@ static bool record(Recorder *recorder, GliRecordResult *result, GError **error)
         recorder->witness = gli_witness_start(recorder->session, recorder->pid);
     gli_relay_start(recorder->session);
     raise_descriptor_limit();
-    keep_freed_memory();
+    gli_keep_freed_memory(32 << 20);
     if (!open_trace(recorder, error))
         return false;
     /* If not even the header could be written, there is no sense in running the program. */

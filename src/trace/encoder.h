@@ -4,6 +4,7 @@
  * block, and forgets them all when it flushes. */
 #pragma once
 
+#include "likely.h"
 #include "trace/writer.h"
 
 enum {
@@ -73,13 +74,6 @@ void gli_encoder_end_thread(GliEncoder *encoder);
 size_t gli_encoder_size(const GliEncoder *encoder); /* in bytes, before compression */
 size_t gli_encoder_place_count(const GliEncoder *encoder);
 void gli_encoder_flush(GliEncoder *encoder);
-
-/* The compiler's builtin reads instead, unless told that every processor has this. Those that lack
- * it do nothing. */
-static inline void gli_prefetch_to_write(const void *address)
-{
-    __asm__("prefetchw %0" : : "m"(*(const char *)address));
-}
 
 static inline void gli_pen_put_lanes(int64_t *differences, uint64_t *last, const uint8_t *values)
 {
