@@ -52,12 +52,22 @@ GLI_AVX2 GLI_INLINE uint32_t replace_in_eight(uint64_t *tags, uint32_t *used, ui
     return way;
 }
 
+/* It will soon be searched and stamped. */
+GLI_INLINE void prefetch_set(const GliStore *store, uint64_t address)
+{
+    size_t first = (address >> store->line_shift & (store->shape.sets - 1)) * store->shape.ways;
+
+    __builtin_prefetch(&store->keys[first]);
+    __builtin_prefetch(&store->used[first]);
+}
+
 /* Adds to the requests, and returns where it stopped. */
 GLI_AVX2 GLI_INLINE size_t run_first_level(GliCore *core, const GliProbes *probes, size_t first,
                                            size_t i, uint32_t *places, GliCacheRequest **requests,
-                                           uint32_t ways)
+                                           uint32_t ways, bool prefetches)
 {
     GliStore store = core->own[0];
+    GliStore second = *core->levels[1];
     GliHits hits = {probes, core->hints, store.tags, store.used, places, store.clock};
     GliCacheRequest *request = *requests;
 
@@ -66,6 +76,7 @@ GLI_AVX2 GLI_INLINE size_t run_first_level(GliCore *core, const GliProbes *probe
     store.masks_sets = true;
     store.spaces = NULL;
     store.filled = store.used;
+    second.line_shift = store.line_shift;
     for (;; i++) {
         i = gli_take_hits(&hits, i);
         uint64_t tag = probes->tags[i];
@@ -92,6 +103,8 @@ GLI_AVX2 GLI_INLINE size_t run_first_level(GliCore *core, const GliProbes *probe
                 store.used[place] = stamp;
             }
             request++->reference = (uint32_t)(first + i);
+            if (prefetches)
+                prefetch_set(&second, tag);
         }
         core->hints[probes->hints[i]] = place;
         if (places)
@@ -241,16 +254,6 @@ serve_from_second(GliCache *cache, GliCore *core, Misses misses, const GliCacheR
     return request;
 }
 
-GLI_INLINE void prefetch_sets(GliStore store, const Misses *misses)
-{
-    for (const GliCacheRequest *request = misses->requests; request < misses->end; request++) {
-        size_t first = (size_t)gli_store_set_of(&store, reference_of(misses, request)->address) *
-                       store.shape.ways;
-        __builtin_prefetch(&store.keys[first]);
-        __builtin_prefetch(&store.used[first]);
-    }
-}
-
 /* Misses in the second level come in bursts, and need the rest of their sets. */
 static void prefetch_rest(const GliStore *store, const Misses *misses,
                           const GliCacheRequest *request)
@@ -276,8 +279,6 @@ GLI_AVX2 GLI_INLINE void run_other_levels(GliCache *cache, GliCore *core, const 
         second.shape.ways = ways;
         second.masks_sets = true;
         second.spaces = checks_space ? second.spaces : NULL;
-        if (request == misses->requests)
-            prefetch_sets(second, misses);
         request = cache->log
                       ? serve_from_second(cache, core, *misses, request, second, shares, true)
                       : serve_from_second(cache, core, *misses, request, second, shares, false);
@@ -309,12 +310,16 @@ GLI_AVX2 __attribute__((noinline, flatten)) static void serve(GliCache *cache, G
         run_other_levels(cache, core, misses, ways, false, false);
 }
 
-void gli_plain_serve(GliCache *cache, GliCore *core, const GliReference *references, size_t first,
+void gli_plain_serve(GliCache *cache, GliCore *core, const GliReference *references,
                      const GliCacheRequest *requests, size_t count, uint8_t *levels)
 {
-    for (size_t done = 0; done < count; done += SERVED_AT_ONCE) {
-        const GliCacheRequest *end = requests + MIN(done + SERVED_AT_ONCE, count);
-        serve(cache, core, &(Misses){references, requests + done, end, first, levels});
+    const GliStore second = *core->levels[1];
+
+    for (size_t done = 0, end; done < count; done = end) {
+        end = MIN(done + SERVED_AT_ONCE, count);
+        for (size_t i = done; i < end; i++)
+            prefetch_set(&second, references[requests[i].reference].address);
+        serve(cache, core, &(Misses){references, requests + done, requests + end, 0, levels});
     }
 }
 
@@ -331,15 +336,19 @@ GLI_AVX2 __attribute__((flatten)) size_t gli_plain_run(GliCache *cache, GliCore 
     uint32_t *places = cache->log ? cache->log->places + first : NULL;
 
     /* Each call is compiled for what is known there. */
-    if (places)
-        next = ways == 8 ? run_first_level(core, probes, first, next, places, &end, 8)
-                         : run_first_level(core, probes, first, next, places, &end, ways);
-    else
-        next = ways == 8 ? run_first_level(core, probes, first, next, NULL, &end, 8)
-                         : run_first_level(core, probes, first, next, NULL, &end, ways);
-    if (cache->requests)
+    if (cache->requests) {
+        next = ways == 8 ? run_first_level(core, probes, first, next, NULL, &end, 8, false)
+                         : run_first_level(core, probes, first, next, NULL, &end, ways, false);
         cache->requests->count += (size_t)(end - requests);
+        return next;
+    }
+    if (places)
+        next = ways == 8 ? run_first_level(core, probes, first, next, places, &end, 8, true)
+                         : run_first_level(core, probes, first, next, places, &end, ways, true);
     else
-        gli_plain_serve(cache, core, references, first, requests, (size_t)(end - requests), levels);
+        next = ways == 8 ? run_first_level(core, probes, first, next, NULL, &end, 8, true)
+                         : run_first_level(core, probes, first, next, NULL, &end, ways, true);
+    if (end > requests)
+        serve(cache, core, &(Misses){references, requests, end, first, levels});
     return next;
 }

@@ -2,7 +2,8 @@
  * simulator.
  *
  * L1 never depends on what its misses do to other levels and threads, so it takes many references
- * by itself first, and lists its requests. */
+ * by itself first, and lists its requests. Meanwhile the sets that they need of the second level
+ * are fetched from the real memory. */
 #pragma once
 
 #include "cache/hits.h"
@@ -14,6 +15,6 @@ bool gli_plain_suits(const GliCache *cache, const GliCore *core);
 size_t gli_plain_run(GliCache *cache, GliCore *core, const GliProbes *probes,
                      const GliReference *references, size_t first, size_t next, uint8_t *levels);
 
-/* Takes L1's requests to the other levels. The first of `references` has index `first`. */
-void gli_plain_serve(GliCache *cache, GliCore *core, const GliReference *references, size_t first,
+/* Takes a first half's requests to the other levels. */
+void gli_plain_serve(GliCache *cache, GliCore *core, const GliReference *references,
                      const GliCacheRequest *requests, size_t count, uint8_t *levels);

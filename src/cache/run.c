@@ -364,7 +364,7 @@ void gli_cache_run_second_half(GliCache *cache, const GliReference *references, 
     start_lists(cache, count);
     for (size_t done = 0; done < requests->count; done += GLI_PROBES) {
         reserve_ticks(cache, core);
-        gli_plain_serve(cache, core, references, 0, requests->each + done,
+        gli_plain_serve(cache, core, references, requests->each + done,
                         MIN(requests->count - done, GLI_PROBES), levels);
     }
 }
