@@ -156,6 +156,7 @@ void gli_loop_run(GliCache *cache, GliCore *core, const GliReference *references
     Pace paces[LONGEST_PERIOD];
     Kept kept;
 
+    g_assert(period > 0);
     for (uint32_t i = 0; i < period; i++)
         paces[i] = pace_of(stride_of(&references[loop->first + i], period));
     for (uint32_t first = loop->first; first < loop->end; first += kept.origins[kept.count]) {
