@@ -22,8 +22,7 @@ typedef struct {
 /* The turns that have to be simulated, side by side. */
 typedef struct {
     GliReference references[MOST_KEPT];
-    uint16_t
-        origins[MOST_KEPT + 1]; /* how far into the part each was, and then the part's length */
+    uint16_t origins[MOST_KEPT + 1]; /* how far on each was, and then how many they stand for */
     uint32_t count;
 } Kept;
 
