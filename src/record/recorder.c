@@ -150,11 +150,15 @@ static void take_signals(Recorder *recorder)
     }
 }
 
-static void watch_file(Recorder *recorder)
+/* In the round that the program starts, since the recorder may be killed at any moment after. */
+static void name_file(Recorder *recorder)
 {
     if (has_started(recorder) && !recorder->failure)
         gli_output_keep(&recorder->output, &recorder->failure);
+}
 
+static void watch_file(Recorder *recorder)
+{
     if (!gli_writer_is_full(recorder->writer) && !gli_writer_has_failed(recorder->writer))
         return;
     if (!recorder->options->command)
@@ -197,6 +201,7 @@ static void go_round(Recorder *recorder)
         bool is_busy = gli_family_serve(recorder->family) || gli_relay_has_any();
         gli_host_sleep(recorder->host, is_busy ? 0 : TICK / 1000);
     }
+    name_file(recorder);
     take_signals(recorder);
     recorder->now = g_get_monotonic_time();
     if (recorder->now >= recorder->next_tick)
@@ -402,6 +407,7 @@ static void finish_trace(Recorder *recorder, GliRecordResult *result)
     else
         gli_family_finish(recorder->family);
     gli_tracer_finish(options->tracer);
+    name_file(recorder);
     watch_file(recorder);
     warn_of_losses(recorder);
     if (recorder->signal)

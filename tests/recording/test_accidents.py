@@ -40,6 +40,16 @@ def test_the_program_outlives_a_killed_recorder():
     assert not trace.report("summary")["complete"]
 
 
+def test_the_trace_has_its_name_before_the_program_first_answers():
+    program = build("service.c")
+    for _ in range(30):
+        path = fresh()
+        with recording(path, program) as recorder:
+            assert ask(recorder, 1) == 1
+            assert path.exists()
+            recorder.communicate("", timeout=PATIENCE)
+
+
 def test_a_program_can_fork_and_exec_after_the_recorder_is_killed():
     script = "read n; echo $n; read n; seq $n | sort -rn | head -n 1; exec env -i env A=1"
     with recording(fresh(), "sh", "-c", script, stderr=subprocess.STDOUT) as recorder:
